@@ -1,0 +1,96 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use isotrope::Options;
+
+const INPUT: &str = "An SBML, cobra JSON, native JSON or .ine file, perhaps gzipped, or a family such as cube:100";
+
+/// Uniform samples from high-dimensional polytopes, such as the flux spaces of metabolic networks.
+#[derive(Debug, Parser)]
+#[command(name = "isotrope", version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Draw uniform samples until the chains have converged
+    #[command(after_help = "Example:\n  isotrope sample model.xml.gz --ess 1000 -o flux.csv")]
+    Sample(SampleArguments),
+    /// Show the dimension, fixed variables and hidden equalities, or why the set is empty or unbounded
+    #[command(after_help = "Example:\n  isotrope inspect model.xml.gz")]
+    Inspect {
+        #[arg(help = INPUT)]
+        input: PathBuf,
+    },
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Common options")]
+pub(crate) struct Common {
+    /// Repeat a run exactly [default: a fresh one, which is reported]
+    #[arg(long, global = true, value_name = "S")]
+    pub seed: Option<u64>,
+    /// The draws do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "T")]
+    pub threads: Option<usize>,
+    /// Stop after this long, and keep the draws so far
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+    /// Print one JSON object in place of the summary
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show no progress and no summary
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SampleArguments {
+    #[arg(help = INPUT)]
+    pub input: PathBuf,
+    /// Give exactly N nearly independent draws [default: 1000]
+    #[arg(long, value_name = "N", conflicts_with = "ess")]
+    pub draws: Option<usize>,
+    /// Run until every variable has an effective sample size of N, and give all draws
+    #[arg(long, value_name = "N")]
+    pub ess: Option<usize>,
+    /// Write the draws to a .csv or .npy file
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The number of chains
+    #[arg(long, value_name = "K", default_value_t = Options::default().chains)]
+    pub chains: usize,
+    /// auto, billiard or coordinate
+    #[arg(long, value_name = "NAME", default_value_t = Options::default().walk)]
+    pub walk: String,
+    /// Take K steps between draws [default: chosen in warm-up]
+    #[arg(long, value_name = "K")]
+    pub thin: Option<u64>,
+    /// The mean duration of a billiard path [default: tuned in warm-up]
+    #[arg(long, value_name = "H")]
+    pub step_size: Option<f64>,
+    /// Start the chains from the rows of a .csv or .npy file
+    #[arg(long, value_name = "FILE")]
+    pub start: Option<PathBuf>,
+    /// How to choose the coordinates of the walk
+    #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
+    pub rounding: RoundingName,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum RoundingName {
+    Auto,
+    None,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds >= 0.0).ok_or("expected a number of seconds")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}

@@ -1,0 +1,81 @@
+//! `isotrope inspect`.
+
+use std::path::Path;
+
+use isotrope::{Control, Error, Findings, Inspection, Problem, Subject};
+use serde_json::{Map, json};
+
+use crate::reply::{Ending, Report};
+use crate::wording::{self, counted, grouped, listed, rounded};
+
+pub(crate) fn run(input: &Path, control: &Control<'_>) -> Result<Report, Error> {
+    let problem = isotrope::load(input)?;
+    let (variables, rows) = (problem.polytope().variables(), problem.polytope().rows());
+    let mut report = Report::new();
+    report.line("problem", format!("{}, {}", counted(variables, "variable"), counted(rows, "row")));
+    report.record(json!({ "variables": variables, "rows": rows, "dimension": null }));
+    // An empty or unbounded set is an answer here, not a failure.
+    match isotrope::inspect(&problem, control)? {
+        Inspection::Bounded { findings, insight } => {
+            report.line("verdict", "the set is bounded, and can be sampled".into());
+            add_findings(&mut report, &problem, &findings);
+            if let Some((objective, optimum)) = problem.objective().zip(insight.optimum) {
+                report.line("objective", wording::optimum(objective, optimum));
+                report.record(json!({ "objective": { "optimum": optimum } }));
+            }
+            wording::add_loops(&mut report, &problem, &insight);
+        }
+        Inspection::Unbounded { findings, runaway } => {
+            let verdict = wording::unbounded(&mut report, &problem, &runaway);
+            report.line("verdict", verdict);
+            add_findings(&mut report, &problem, &findings);
+            report.ending = Ending(Ending::UNBOUNDED.0, 0);
+        }
+        Inspection::Empty(conflict) => {
+            let verdict = wording::empty(&mut report, &problem, &conflict);
+            report.line("verdict", verdict);
+            report.ending = Ending(Ending::EMPTY.0, 0);
+        }
+        Inspection::Halted(halt) => report.fail(Ending::of(halt), format!("{halt} during presolve")),
+    }
+    Ok(report)
+}
+
+fn add_findings(report: &mut Report, problem: &Problem, findings: &Findings) {
+    let polytope = problem.polytope();
+    let names = polytope.names();
+    let pairs = |pairs: &[(usize, usize)], subject: fn(usize) -> Subject| -> Vec<_> {
+        pairs.iter().map(|&(one, other)| [one, other].map(|index| polytope.name(subject(index)))).collect()
+    };
+    let (parallel, coupled) =
+        (pairs(&findings.parallel_rows, Subject::Row), pairs(&findings.coupled, Subject::Variable));
+    let hidden: Vec<_> = findings.hidden_equalities.iter().map(|&constraint| polytope.describe(constraint)).collect();
+    let fixed = findings.fixed.iter().map(|&j| (&names[j], findings.point[j]));
+    report.record(json!({
+        "dimension": findings.dimension,
+        "fixed": fixed.clone().map(|(name, value)| (name.clone(), value.into())).collect::<Map<_, _>>(),
+        "hidden_equalities": hidden,
+        "parallel_rows": parallel,
+        "coupled": coupled,
+        "interior_point": findings.point,
+    }));
+
+    report.line("dimension", grouped(findings.dimension as u64));
+    let assignment = |(name, value): (&String, f64)| format!("{name} = {}", rounded(value, 10));
+    let joined = |pairs: Vec<[&str; 2]>| pairs.iter().map(|pair| pair.join(" ~ ")).collect();
+    let lists: [(_, Vec<String>); 4] = [
+        ("fixed variables", fixed.map(assignment).collect()),
+        ("hidden equalities", hidden),
+        ("parallel rows", joined(parallel)),
+        ("coupled variables", joined(coupled)),
+    ];
+    for (label, items) in lists {
+        let text = if items.is_empty() {
+            "none".into()
+        } else {
+            format!("{}: {}", grouped(items.len() as u64), listed(items.iter()))
+        };
+        report.line(label, text);
+    }
+    report.line("interior point", listed(names.iter().zip(findings.point.iter().copied()).map(assignment)));
+}

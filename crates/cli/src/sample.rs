@@ -1,0 +1,149 @@
+//! `isotrope sample`.
+
+use std::time::{Duration, Instant};
+
+use isotrope::{Control, Error, Goal, Options, Output, Problem, Rounding, Sample, Sampled, Status};
+use serde_json::json;
+
+use crate::arguments::{Common, RoundingName, SampleArguments};
+use crate::reply::{Ending, Report};
+use crate::wording::{self, counted, grouped, listed, rounded};
+
+pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Control<'_>) -> Result<Report, Error> {
+    let output = arguments.output.as_ref().map(Output::new).transpose()?;
+    let began = Instant::now();
+    let problem = isotrope::load(&arguments.input)?;
+    let options = options(arguments, common, &problem)?;
+    let read_time = began.elapsed();
+
+    let mut report = Report::new();
+    match isotrope::sample(&problem, &options, control)? {
+        Sampled::Empty(conflict) => {
+            let explanation = wording::empty(&mut report, &problem, &conflict);
+            report.fail(Ending::EMPTY, explanation);
+        }
+        Sampled::Unbounded(runaway) => {
+            let explanation = wording::unbounded(&mut report, &problem, &runaway);
+            report.fail(Ending::UNBOUNDED, explanation);
+        }
+        Sampled::Halted(halt) => {
+            report.record(json!({ "draws": 0 }));
+            report.fail(Ending::of(halt), format!("{halt} during preparation, so there are no draws"));
+        }
+        Sampled::Drawn(sample) => {
+            let began = Instant::now();
+            // No draws are no reason to replace a file that has some.
+            let output = output.filter(|_| sample.draws() > 0);
+            output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;
+            let write_time = began.elapsed();
+            describe(&mut report, &problem, &sample);
+            add_times(&mut report, &sample, read_time, write_time);
+            let path = output.and(arguments.output.as_ref());
+            report.line(
+                "output",
+                path.map_or("none; -o FILE.csv writes the draws".into(), |path| path.display().to_string()),
+            );
+        }
+    }
+    Ok(report)
+}
+
+fn options(arguments: &SampleArguments, common: &Common, problem: &Problem) -> Result<Options, Error> {
+    let defaults = Options::default();
+    let starts = arguments.start.as_ref().map(|path| isotrope::read_points(path, problem.polytope().names()));
+    Ok(Options {
+        goal: arguments.ess.map(Goal::Ess).or(arguments.draws.map(Goal::Draws)).unwrap_or(defaults.goal),
+        chains: arguments.chains,
+        walk: arguments.walk.clone(),
+        thinning: arguments.thin,
+        step_size: arguments.step_size,
+        starts: starts.transpose()?.unwrap_or_default(),
+        rounding: match arguments.rounding {
+            RoundingName::Auto => defaults.rounding,
+            RoundingName::None => Rounding::None,
+        },
+        seed: common.seed,
+        threads: common.threads,
+        ..defaults
+    })
+}
+
+fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
+    let Sample { run, findings, .. } = sample;
+    let (chains, variables) = (sample.chain_lengths().len(), sample.names().len());
+    report.record(json!({
+        "walk": run.walk,
+        "seed": sample.seed,
+        "variables": variables,
+        "dimension": findings.dimension,
+        "chains": chains,
+        "draws": sample.draws(),
+        "min_ess": run.verdict.min_ess,
+        "max_rhat": run.verdict.max_rhat,
+        "rhat_limit": run.verdict.rhat_limit,
+        "steps": run.steps,
+        "thinning": run.thinning,
+        "step_size": run.step_size,
+        "acceptance": run.acceptance,
+        "rounding_settled": sample.rounding_settled,
+    }));
+    let fixed = grouped(findings.fixed.len() as u64);
+    report.line(
+        "set",
+        format!("{} ({fixed} fixed), dimension {}", counted(variables, "variable"), grouped(findings.dimension as u64)),
+    );
+    let (draws, chains, seed) = (counted(sample.draws(), "draw"), counted(chains, "chain"), sample.seed);
+    report.line("sample", format!("{draws} from {chains} of the {} walk, seed {seed}", run.walk));
+    add_verdict(report, sample);
+
+    if let Some(objective) = problem.objective().filter(|_| sample.draws() > 1) {
+        let (estimate, optimum) = (sample.estimate_objective(objective), sample.insight.optimum);
+        let beside =
+            optimum.map(|optimum| format!(", against a {}", wording::optimum(objective, optimum))).unwrap_or_default();
+        report.line(
+            "objective",
+            format!("mean {} ± {}{beside}", rounded(estimate.mean, 4), rounded(estimate.std_error, 2)),
+        );
+        report.record(
+            json!({ "objective": { "mean": estimate.mean, "std_error": estimate.std_error, "optimum": optimum } }),
+        );
+    }
+    wording::add_loops(report, problem, &sample.insight);
+}
+
+fn add_verdict(report: &mut Report, sample: &Sample) {
+    let (run, verdict) = (&sample.run, &sample.run.verdict);
+    let figures = match sample.slowest_variable().map(|j| listed([&sample.names()[j]].into_iter())) {
+        None => "the set is a single point".into(),
+        Some(_) if verdict.max_rhat.is_infinite() => "the chains are too short to judge, or have not moved".into(),
+        Some(slowest) => format!(
+            "smallest ESS {} ({slowest}; needs {}), largest R-hat {:.3} (limit {:.3})",
+            grouped(verdict.min_ess as u64),
+            grouped(verdict.needed_ess as u64),
+            verdict.max_rhat,
+            verdict.rhat_limit
+        ),
+    };
+    report.line("converged", format!("{}: {figures}", if run.status == Status::Converged { "yes" } else { "NO" }));
+    let (ending, cause) = match run.status {
+        Status::Converged => return,
+        Status::NotConverged => (Ending::NOT_CONVERGED, "the walk mixes too slowly with these settings".into()),
+        Status::Halted(halt) => (Ending::of(halt), halt.to_string()),
+    };
+    let kept = match sample.draws() {
+        0 => "There are no draws yet.".into(),
+        draws if run.warmed_up => {
+            format!("Kept {}; do not trust them further than those figures.", counted(draws, "draw"))
+        }
+        draws => format!("Kept {} from warm-up, which may still depend on the start.", counted(draws, "draw")),
+    };
+    report.fail(ending, format!("not converged, because {cause}: {figures}\n    {kept}"));
+}
+
+fn add_times(report: &mut Report, sample: &Sample, read: Duration, write: Duration) {
+    let (prepare, warmup, sample) = (sample.preparation_time, sample.run.warm_up_time, sample.run.sampling_time);
+    let times = [("read", read), ("prepare", prepare), ("warmup", warmup), ("sample", sample), ("write", write)];
+    let times = times.map(|(stage, time)| (stage, time.as_secs_f64()));
+    report.record(json!({ "seconds": serde_json::Value::from_iter(times) }));
+    report.line("seconds", times.map(|(stage, seconds)| format!("{stage} {seconds:.2}")).join(", "));
+}

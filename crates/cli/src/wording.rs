@@ -1,0 +1,91 @@
+//! Phrases that more than one command uses.
+
+use isotrope::{Conflict, DEFAULT_BOUND, Insight, Objective, Origin, Problem, Sense};
+use serde_json::json;
+
+use crate::reply::Report;
+
+/// The most items that a sentence lists. The JSON object has all of them.
+const LISTED: usize = 6;
+const CONFLICT_LINES: usize = 15;
+
+/// `1 chain`, `2,500 chains`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn grouped(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+/// A number to the given significant digits.
+pub(crate) fn rounded(value: f64, digits: usize) -> String {
+    isotrope::short_number(format!("{value:.*e}", digits - 1).parse::<f64>().unwrap_or(value) + 0.0)
+}
+
+/// A name from a file, with anything that would steer the terminal made visible.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// `a, b, c and 12 more`.
+pub(crate) fn listed(items: impl ExactSizeIterator<Item: AsRef<str>>) -> String {
+    let more = items.len().saturating_sub(LISTED);
+    let shown: Vec<_> = items.take(LISTED).map(|item| printable(item.as_ref())).collect();
+    shown.join(", ") + &if more > 0 { format!(" and {} more", grouped(more as u64)) } else { String::new() }
+}
+
+pub(crate) fn names<'a>(problem: &'a Problem, variables: &[usize]) -> Vec<&'a str> {
+    variables.iter().map(|&j| problem.polytope().names()[j].as_str()).collect()
+}
+
+/// Records a conflict, and gives its explanation.
+pub(crate) fn empty(report: &mut Report, problem: &Problem, conflict: &Conflict) -> String {
+    let all: Vec<_> = conflict.constraints.iter().map(|&constraint| problem.polytope().describe(constraint)).collect();
+    let claim = match all.len() {
+        1 => "this constraint cannot hold",
+        _ if conflict.minimal => "these constraints conflict, and dropping any one of them would resolve that",
+        _ => "these constraints conflict",
+    };
+    let mut lines = vec![format!("the set is empty: {claim}")];
+    lines.extend(all.iter().take(CONFLICT_LINES).map(|constraint| printable(constraint)));
+    lines.extend(
+        all.get(CONFLICT_LINES..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| format!("and {} more, which --json lists", rest.len())),
+    );
+    report.record(json!({ "conflict": all }));
+    lines.join("\n    ")
+}
+
+/// Records the variables that run away, and gives the explanation.
+pub(crate) fn unbounded(report: &mut Report, problem: &Problem, runaway: &[usize]) -> String {
+    let runaway = names(problem, runaway);
+    report.record(json!({ "runaway": runaway }));
+    let hint = match problem.origin() {
+        Origin::NativeFile => {
+            "\n    Variables are free unless `lb` and `ub` bound them; unlike in SciPy, there is no default lower bound of 0."
+        }
+        _ => "",
+    };
+    format!("the set is unbounded: {} can grow without limit{hint}", listed(runaway.iter()))
+}
+
+/// `maximum 0.87392`.
+pub(crate) fn optimum(objective: &Objective, value: f64) -> String {
+    format!("{} {}", if objective.sense == Sense::Maximize { "maximum" } else { "minimum" }, rounded(value, 4))
+}
+
+pub(crate) fn add_loops(report: &mut Report, problem: &Problem, insight: &Insight) {
+    let fluxes = names(problem, &insight.loop_fluxes);
+    if !fluxes.is_empty() {
+        let (count, list) = (grouped(fluxes.len() as u64), listed(fluxes.iter()));
+        report.line(
+            "loops",
+            format!("only default bounds of {DEFAULT_BOUND} or more hold {count} of the fluxes: {list}"),
+        );
+    }
+    if problem.origin() == Origin::Metabolic {
+        report.record(json!({ "loop_fluxes": fluxes }));
+    }
+}

@@ -1,0 +1,22 @@
+//! Statistics of draws: rank-normalized split R-hat, and bulk and tail effective sample size (ESS).
+//!
+//! The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), and the values equal ArviZ's.
+//! The one difference is that a constant series is undefined (NaN) and never passes.
+//!
+//! ```
+//! use isotrope_diagnostics::{diagnose, rhat_limit};
+//!
+//! // Four chains of one variable, each of which keeps to a level of its own.
+//! let draws: Vec<f64> = (0..400).map(|i| f64::from(i / 100) + f64::from(i).sin()).collect();
+//! let found = diagnose(1, 4, 100, |_, series| series.copy_from_slice(&draws))[0];
+//! assert!(found.rhat > rhat_limit(1, 4, 400.0) && found.ess() < 20.0);
+//! ```
+
+mod autocovariance;
+mod ess;
+mod limit;
+mod ranks;
+mod series;
+
+pub use limit::rhat_limit;
+pub use series::{Diagnosis, diagnose};

@@ -1,0 +1,179 @@
+//! H-representations in the format of cdd and lrs: each row `b a1 ... an` says `b + a · x >= 0`.
+
+use std::collections::BTreeSet;
+
+use isotrope_oracles::{MOST_VARIABLES, Objective, Polytope, Problem, ProblemError, Sense};
+
+use crate::error::excerpt;
+use crate::source::lines;
+use crate::{Fault, network};
+
+/// A word and its line.
+type Word<'a> = (usize, &'a str);
+
+pub(crate) fn recognizes(text: &str) -> bool {
+    lines(text).any(|(_, line)| line.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("begin")))
+}
+
+/// What stands before `begin` and after `end`. Titles, and options that only steer cdd or lrs, are passed over.
+#[derive(Default)]
+struct Options {
+    /// `(row counted from 1, line)`.
+    equalities: BTreeSet<(usize, usize)>,
+    nonnegative: bool,
+    objective: Option<(Sense, usize, Vec<f64>)>,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Problem, Fault> {
+    let words = words(text);
+    let is = |keyword: &'static str| move |word: &Word<'_>| word.1.eq_ignore_ascii_case(keyword);
+    let starts_line = |k: usize| k == 0 || words[k - 1].0 != words[k].0;
+    // A title may start with the word too, so the block is the last one that does.
+    let begin = (0..words.len())
+        .rfind(|&k| is("begin")(&words[k]) && starts_line(k))
+        .ok_or_else(|| Fault::new("there is no `begin`"))?;
+    let length = words[begin..].iter().position(is("end"));
+    let end = begin
+        + length
+            .ok_or_else(|| Fault::at(words[begin].0, "this `begin` has no `end`; the file may have been cut off"))?;
+    let mut options = Options::default();
+    options.read(&words[..begin])?;
+    options.read(&words[end + 1..])?;
+
+    let (declared, columns, entries) = size_line(words[begin].0, &words[begin + 1..end])?;
+    let numbers: Vec<_> = entries.iter().map(|&word| number(word)).collect::<Result<_, _>>()?;
+    let rows: Vec<_> = numbers.chunks(columns).collect();
+    // With `nonnegative`, some files also spell out the rows that it implies, without counting them.
+    let implied = |row: &&[f64]| options.nonnegative && row[0] == 0.0 && row.iter().all(|&a| a >= 0.0);
+    let counted = declared.is_none_or(|count| rows.get(count..).is_some_and(|extra| extra.iter().all(implied)));
+    if numbers.len() % columns != 0 || !counted {
+        return Err(miscount(words[begin + 1].0, declared, columns, entries));
+    }
+    if let Some(&(row, line)) = options.equalities.iter().find(|equality| !(1..=rows.len()).contains(&equality.0)) {
+        return Err(Fault::at(line, format!("`linearity` names row {row}, but the rows are 1 to {}", rows.len())));
+    }
+
+    let lowest = if options.nonnegative { 0.0 } else { f64::NEG_INFINITY };
+    let mut polytope = Polytope::unnamed(vec![(lowest, f64::INFINITY); columns - 1])?;
+    for (i, row) in (1..).zip(rows) {
+        let equality = options.equalities.range((i, 0)..(i + 1, 0)).next().is_some();
+        let (terms, upper) = (row[1..].iter().copied().enumerate(), if equality { -row[0] } else { f64::INFINITY });
+        polytope
+            .add_row(format!("row {i}"), terms, -row[0], upper)
+            .map_err(|error| Fault::at(entries[(i - 1) * columns].0, error))?;
+    }
+    let problem = Problem::from(polytope);
+    let Some((sense, line, row)) = options.objective else { return Ok(problem) };
+    if row.len() != columns {
+        return Err(Fault::at(line, format!("the objective has {} numbers, but the rows have {columns}", row.len())));
+    }
+    Ok(problem.with_objective(Objective {
+        terms: row[1..].iter().copied().enumerate().collect(),
+        constant: row[0],
+        sense,
+    })?)
+}
+
+/// All words outside comments.
+fn words(text: &str) -> Vec<Word<'_>> {
+    let mut words: Vec<Word<'_>> = Vec::new();
+    for (line, content) in lines(text) {
+        // lrs writes stars for a number of rows that it does not know yet.
+        let after_begin = words.last().is_some_and(|word| word.1.eq_ignore_ascii_case("begin"));
+        let mut parts = content.split_whitespace().peekable();
+        let stars = parts.next_if(|word| after_begin && word.len() > 2 && word.bytes().all(|byte| byte == b'*'));
+        words.extend(
+            stars.into_iter().chain(parts.take_while(|word| !word.starts_with(['*', '#']))).map(|word| (line, word)),
+        );
+    }
+    words
+}
+
+/// The declared numbers of rows and columns, and the words that follow.
+fn size_line<'a>(begin: usize, block: &'a [Word<'a>]) -> Result<(Option<usize>, usize, &'a [Word<'a>]), Fault> {
+    let expected =
+        |line| Fault::at(line, "expected the numbers of rows and columns and their type, as in `4 3 rational`");
+    let [(line, rows), (_, columns), (_, kind), entries @ ..] = block else { return Err(expected(begin + 1)) };
+    let rows = if rows.starts_with('*') { None } else { Some(rows.parse().map_err(|_| expected(*line))?) };
+    let known_kind = ["integer", "rational", "real"].iter().any(|known| known.eq_ignore_ascii_case(kind));
+    let columns = columns.parse().ok().filter(|&columns| columns >= 2 && known_kind).ok_or_else(|| expected(*line))?;
+    if rows.unwrap_or(0).max(columns) > MOST_VARIABLES {
+        return Err(Fault::at(*line, ProblemError::TooLarge));
+    }
+    Ok((rows, columns, entries))
+}
+
+fn miscount(size_line: usize, rows: Option<usize>, columns: usize, entries: &[Word<'_>]) -> Fault {
+    let odd_line = entries.chunk_by(|a, b| a.0 == b.0).find(|line| line.len() != columns);
+    match (odd_line, rows) {
+        (Some(line), _) => Fault::at(
+            line[0].0,
+            format!(
+                "expected {columns} numbers as line {size_line} declares (the constant and {} coefficients), found {}",
+                columns - 1,
+                line.len()
+            ),
+        ),
+        (None, rows) => {
+            Fault::at(size_line, format!("expected {} rows, found {}", rows.unwrap_or(0), entries.len() / columns))
+        }
+    }
+}
+
+impl Options {
+    fn read(&mut self, words: &[Word<'_>]) -> Result<(), Fault> {
+        let mut rest = words;
+        for whole_line in words.chunk_by(|a, b| a.0 == b.0) {
+            let (line, keyword) = (whole_line[0].0, whole_line[0].1.to_ascii_lowercase());
+            // Arguments may run on over the following lines.
+            let arguments = rest[1..].iter().map_while(|&word| number(word).ok());
+            rest = &rest[whole_line.len()..];
+            match keyword.as_str() {
+                "v-representation" => {
+                    return Err(Fault::at(line, "a V-representation is not supported; give the inequalities"));
+                }
+                "nonnegative" => self.nonnegative |= whole_line.len() == 1,
+                "linearity" | "equality" | "partial_enum" => {
+                    let arguments: Vec<_> = arguments.collect();
+                    let whole = arguments.iter().all(|number| number.fract() == 0.0);
+                    let listed = arguments.split_first().filter(|(count, rows)| whole && **count == rows.len() as f64);
+                    let (_, rows) = listed
+                        .ok_or_else(|| Fault::at(line, format!("`{keyword}` needs a count and then that many rows")))?;
+                    self.equalities.extend(rows.iter().map(|&row| (row as usize, line)));
+                }
+                "project" | "eliminate" | "extract" if arguments.clone().next().is_some() => {
+                    return Err(Fault::at(
+                        line,
+                        format!("`{keyword}` asks for another set than the rows state, which is not supported"),
+                    ));
+                }
+                _ => {
+                    let row: Vec<_> = network::sense(&keyword).map(|_| arguments.collect()).unwrap_or_default();
+                    if let Some(sense) = network::sense(&keyword).filter(|_| !row.is_empty()) {
+                        self.objective = Some((sense, line, row));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A decimal number or a fraction.
+fn number((line, word): Word<'_>) -> Result<f64, Fault> {
+    let value = match word.split_once('/') {
+        None => word.parse().ok(),
+        Some((above, below)) => {
+            // Exact arithmetic leaves integers of hundreds of digits, so both are first divided by a power of ten.
+            let shift = below.len().saturating_sub(100);
+            let scaled = |digits: &str| {
+                if shift == 0 { digits.parse::<f64>() } else { format!("{digits}e-{shift}").parse() }.ok()
+            };
+            scaled(above).zip(scaled(below)).map(|(above, below)| above / below)
+        }
+    };
+    let hint = if word.contains(',') { "; write decimals with a point, and part numbers by spaces" } else { "" };
+    value
+        .filter(|value: &f64| value.is_finite())
+        .ok_or_else(|| Fault::at(line, format!("`{}` is not a number{hint}", excerpt(word))))
+}

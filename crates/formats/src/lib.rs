@@ -1,0 +1,49 @@
+//! Readers of polytopes and metabolic models, and writers of draws.
+//!
+//! [`read`] takes SBML, cobra JSON, the native JSON file and cdd/lrs `.ine`, each also gzipped, and tells them apart
+//! by their content. A construct that would change the set and is not supported is refused, never skipped.
+//!
+//! ```
+//! let problem = isotrope_formats::parse(r#"{"A_ub": [[1, 3]], "b_ub": [6], "lb": 0}"#)?;
+//! assert_eq!(problem.polytope().names(), ["x0", "x1"]);
+//!
+//! let fault = isotrope_formats::parse(r#"{"Aeq": [[1, 1]]}"#).unwrap_err();
+//! assert!(fault.to_string().contains("did you mean `A_eq`?"));
+//! # Ok::<(), isotrope_formats::Fault>(())
+//! ```
+
+mod error;
+mod ine;
+mod json;
+mod network;
+mod output;
+mod points;
+mod sbml;
+mod source;
+
+use std::path::Path;
+
+pub use error::{Fault, FileError};
+use isotrope_oracles::Problem;
+pub use output::{Output, Table};
+pub use points::read_points;
+pub use source::MOST_BYTES;
+
+const FORMATS: &str = "SBML, cobra JSON, the native JSON file and cdd/lrs .ine, each also gzipped";
+
+/// Reads the problem in a file.
+pub fn read(path: impl AsRef<Path>) -> Result<Problem, FileError> {
+    let path = path.as_ref();
+    source::read_bytes(path).and_then(|bytes| parse(&source::decode(&bytes))).map_err(|fault| fault.in_file(path))
+}
+
+/// Reads the problem in a text.
+pub fn parse(text: &str) -> Result<Problem, Fault> {
+    match text.trim_start().chars().next() {
+        None => Err(Fault::new("the file is empty")),
+        Some('<') => sbml::parse(text),
+        Some('{') => json::parse(text),
+        Some(_) if ine::recognizes(text) => ine::parse(text),
+        Some(_) => Err(Fault::new(format!("this is not a format that isotrope reads; it reads {FORMATS}"))),
+    }
+}

@@ -1,0 +1,152 @@
+//! A primal-dual point and its Newton step, which the search, the centring and the optimizer share.
+//!
+//! The point has 32 digits, so that a slack of 1e-12 beside a bound of 1e8 is still known in full.
+
+use isotrope_linalg_kernels::{Inexact, SaddleSolution, SaddleSolver, Wide};
+use isotrope_oracles::{Control, Side};
+
+use crate::{SolverError, System};
+
+/// One finite bound.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wall {
+    pub column: usize,
+    pub side: Side,
+    pub limit: Inexact,
+    pub slack: f64,
+    pub dual: f64,
+}
+
+impl Wall {
+    /// How the slack changes when the variable rises by one.
+    pub fn sign(&self) -> f64 {
+        if self.side == Side::Lower { 1.0 } else { -1.0 }
+    }
+
+    fn measure(&mut self, x: &[Wide]) {
+        self.slack = self.sign() * (x[self.column] - Wide::from(self.limit.value)).0;
+    }
+}
+
+/// The finite bounds with their slacks at `x`, and duals that make every product `slack * dual` equal to `mu`.
+pub(crate) fn walls(system: &System, x: &[Wide], mu: f64) -> Vec<Wall> {
+    let sides = |(column, &(lower, upper))| [(column, Side::Lower, lower), (column, Side::Upper, upper)];
+    let wall = |(column, side, limit): (usize, Side, Inexact)| {
+        let mut wall = Wall { column, side, limit, slack: 0.0, dual: 0.0 };
+        wall.measure(x);
+        Wall { dual: mu / wall.slack, ..wall }
+    };
+    system.bounds.iter().enumerate().flat_map(sides).filter(|side| side.2.value.is_finite()).map(wall).collect()
+}
+
+/// The distance of each column from its nearer wall. A column with no wall gets the largest move that none of its
+/// rows would notice more than a move of the others, or failing that its `fallback`.
+pub(crate) fn local_scales(system: &System, walls: &[Wall], fallback: &[f64]) -> Vec<f64> {
+    let mut scales = vec![f64::INFINITY; system.bounds.len()];
+    walls.iter().for_each(|wall| scales[wall.column] = scales[wall.column].min(wall.slack));
+    let own = scales.clone();
+    for row in system.matrix.iter() {
+        let room = row.iter().map(|&(j, a)| a.abs() * own[j]).filter(|term| term.is_finite()).fold(0.0, f64::max);
+        for &(j, a) in row.iter().filter(|entry| room > 0.0 && own[entry.0].is_infinite()) {
+            scales[j] = scales[j].min(room / a.abs());
+        }
+    }
+    scales.iter().zip(fallback).map(|(&scale, &fallback)| if scale.is_finite() { scale } else { fallback }).collect()
+}
+
+/// The Newton step toward `slack * dual = mu` is `share * affine + mu * centring`.
+pub(crate) struct Directions {
+    /// Removes the whole residual, and descends the cost.
+    pub affine: SaddleSolution,
+    pub centring: SaddleSolution,
+}
+
+pub(crate) struct Step {
+    x: Vec<Wide>,
+    /// The relative changes of each wall's slack and dual.
+    changes: Vec<(f64, f64)>,
+}
+
+impl Step {
+    /// How far the primal and the dual step can go before something reaches zero.
+    pub fn reach(&self) -> (f64, f64) {
+        let fastest =
+            self.changes.iter().fold((0.0, 0.0), |(s, z): (f64, f64), change| (s.max(-change.0), z.max(-change.1)));
+        (1.0 / fastest.0.abs(), 1.0 / fastest.1.abs())
+    }
+
+    /// The primal and dual lengths that go at most `fraction` of the way to the boundary.
+    pub fn lengths(&self, fraction: f64) -> (f64, f64) {
+        let (primal, dual) = self.reach();
+        ((fraction * primal).min(1.0), (fraction * dual).min(1.0))
+    }
+}
+
+pub(crate) struct Iterate<'a> {
+    pub system: &'a System,
+    pub x: Vec<Wide>,
+    pub walls: Vec<Wall>,
+    solver: SaddleSolver<'a>,
+}
+
+impl<'a> Iterate<'a> {
+    pub fn new(system: &'a System, x: Vec<Wide>, mu: f64) -> Result<Self, SolverError> {
+        let solver = SaddleSolver::new(&system.matrix, &system.unbounded_columns()).ok_or(SolverError::OutOfMemory)?;
+        Ok(Self { system, walls: walls(system, &x, mu), x, solver })
+    }
+
+    /// The direction in which the barrier falls fastest.
+    pub fn barrier_descent(&self) -> Vec<f64> {
+        self.per_column(|wall| wall.sign() / wall.slack)
+    }
+
+    fn per_column(&self, term: impl Fn(&Wall) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; self.x.len()];
+        self.walls.iter().for_each(|wall| sums[wall.column] += term(wall));
+        sums
+    }
+
+    /// The directions for minimizing `(cost + mu * pull) · x + mu * barrier`.
+    pub fn directions(&mut self, cost: &[f64], pull: &[f64], control: &Control<'_>) -> Result<Directions, SolverError> {
+        control.check()?;
+        let residual = |(row, rhs): (&[(usize, f64)], &Inexact)| {
+            row.iter().fold(Wide::from(rhs.cleaned()), |rest, &(j, a)| rest - self.x[j] * a).0
+        };
+        let residuals: Vec<_> = self.system.matrix.iter().zip(&self.system.rhs).map(residual).collect();
+        let descent: Vec<_> = cost.iter().map(|c| -c).collect();
+        let centring: Vec<_> = self.barrier_descent().iter().zip(pull).map(|(push, pull)| push - pull).collect();
+        let curvature = self.per_column(|wall| wall.dual / wall.slack);
+        let solved = self.solver.solve(&curvature, &[(&descent, &residuals), (&centring, &vec![0.0; residuals.len()])]);
+        let [affine, centring] = solved.and_then(|both| both.try_into().ok()).ok_or(SolverError::Undecided)?;
+        Ok(Directions { affine, centring })
+    }
+
+    /// The step toward `slack * dual = mu` that takes `share` of the affine direction.
+    pub fn step(&self, directions: &Directions, share: f64, mu: f64) -> Step {
+        let both = directions.affine.step.iter().zip(&directions.centring.step);
+        let x: Vec<_> = both.map(|(&affine, &centring)| affine * share + centring * mu).collect();
+        let change = |wall: &Wall| {
+            let slack = wall.sign() * x[wall.column].0 / wall.slack;
+            (slack, mu / (wall.slack * wall.dual) - 1.0 - slack)
+        };
+        Step { changes: self.walls.iter().map(change).collect(), x }
+    }
+
+    /// The products `slack * dual` after a step of the given lengths.
+    pub fn products_after<'s>(&'s self, step: &'s Step, (primal, dual): (f64, f64)) -> impl Iterator<Item = f64> + 's {
+        let product = move |(wall, change): (&Wall, &(f64, f64))| {
+            wall.slack * (1.0 + primal * change.0).max(0.0) * wall.dual * (1.0 + dual * change.1).max(0.0)
+        };
+        self.walls.iter().zip(&step.changes).map(product)
+    }
+
+    pub fn advance(&mut self, step: &Step, (primal, dual): (f64, f64)) -> Result<(), SolverError> {
+        self.x.iter_mut().zip(&step.x).for_each(|(x, &change)| *x = *x + change * primal);
+        for (wall, change) in self.walls.iter_mut().zip(&step.changes) {
+            wall.measure(&self.x);
+            wall.dual *= 1.0 + dual * change.1;
+        }
+        let sound = |wall: &Wall| wall.slack > 0.0 && (wall.dual / wall.slack).is_normal();
+        if self.walls.iter().all(sound) { Ok(()) } else { Err(SolverError::Undecided) }
+    }
+}

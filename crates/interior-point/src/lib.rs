@@ -1,0 +1,75 @@
+//! A sparse primal-dual interior-point solver for `{A x = b, lower <= x <= upper}`.
+//!
+//! [`search`] ends with a proof, never with a tolerance on widths: a point strictly inside the bounds, a combination
+//! of rows that pins some variables to their bounds, or one that no point can meet. So units do not matter.
+//!
+//! ```
+//! use isotrope_interior_point::{Finding, Goal, System, search};
+//! use isotrope_linalg_kernels::SparseRows;
+//! use isotrope_oracles::Control;
+//!
+//! // x + y = 1, with both between 0 and 3.
+//! let system = System {
+//!     matrix: SparseRows::from_dense(2, &[[1.0, 1.0]]),
+//!     rhs: vec![1.0.into()],
+//!     bounds: vec![(0.0.into(), 3.0.into()); 2],
+//! };
+//! let control = Control::default();
+//! let Finding::Interior(mut interior) = search(&system, None, Goal::AnyProof, &control)? else { panic!() };
+//! interior.centre(&control)?;
+//! assert!((interior.point()[0] - 0.5).abs() < 0.05);
+//! assert!(interior.minimizer(&[1.0, 2.0], &control)?[1] < 1e-6);
+//! # Ok::<(), isotrope_interior_point::SolverError>(())
+//! ```
+
+mod certificate;
+mod interior;
+mod iterate;
+mod search;
+mod start;
+
+pub use interior::Interior;
+use isotrope_linalg_kernels::{Echelon, Elimination, Inexact, Pivots, SparseRows};
+use isotrope_oracles::{Control, Halt};
+pub use search::{Finding, Goal, search};
+
+/// The set `{x : matrix * x = rhs, lower <= x <= upper}`.
+#[derive(Clone, Debug)]
+pub struct System {
+    /// The equations. They may be dependent.
+    pub matrix: SparseRows,
+    /// Their right-hand sides.
+    pub rhs: Vec<Inexact>,
+    /// `(lower, upper)` of each column, with `lower < upper`. Either may be infinite.
+    pub bounds: Vec<(Inexact, Inexact)>,
+}
+
+impl System {
+    /// Marks the columns that have no bound at all.
+    pub(crate) fn unbounded_columns(&self) -> Vec<bool> {
+        self.bounds.iter().map(|(lower, upper)| lower.value.is_infinite() && upper.value.is_infinite()).collect()
+    }
+
+    /// Eliminates the equations, first in the columns that have no bound.
+    pub fn echelon(&self, scales: &[f64], pivots: Pivots, control: &Control<'_>) -> Result<Echelon, Halt> {
+        Elimination { matrix: &self.matrix, rhs: &self.rhs, scales, first: &self.unbounded_columns() }
+            .run(pivots, || control.check())
+    }
+}
+
+/// Why the solver has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SolverError {
+    /// The caller stopped it.
+    #[error(transparent)]
+    Halted(#[from] Halt),
+    /// The factor of the equations does not fit in memory.
+    #[error("the equations are too large to factor in memory")]
+    OutOfMemory,
+    /// It ran out of precision.
+    #[error(
+        "the constraints are too close to conflicting to tell in double precision whether the set is empty, flat or \
+         thin; loosen the limits that are meant to hold exactly, or state them as equalities"
+    )]
+    Undecided,
+}

@@ -1,0 +1,18 @@
+//! From what a user names to a problem.
+
+use std::path::Path;
+
+use crate::{Error, Problem, families};
+
+/// Reads a file, or builds a member of a family such as `cube:100`. A file of that name wins.
+pub fn load(input: impl AsRef<Path>) -> Result<Problem, Error> {
+    let path = input.as_ref();
+    let parts = path
+        .to_str()
+        .filter(|text| !text.contains(['/', '\\']) && !path.exists())
+        .and_then(|text| text.split_once(':'));
+    match parts {
+        Some((name, size)) => Ok(families::by_name(name, size)?.into()),
+        None => Ok(isotrope_formats::read(path)?),
+    }
+}

@@ -1,0 +1,63 @@
+//! The choices that a user can make.
+
+use isotrope_walks::Settings;
+
+use crate::{Error, Goal, Registry, Rounding};
+
+const MOST_THREADS: usize = 4096;
+
+/// How to sample. The defaults suit most problems.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Default: 1,000 draws.
+    pub goal: Goal,
+    /// Default: 8.
+    pub chains: usize,
+    /// A name in the registry. Default: `auto`, which tries the likely walks in warm-up.
+    pub walk: String,
+    /// The walks to choose from.
+    pub registry: Registry,
+    /// Steps between draws. Default: chosen in warm-up.
+    pub thinning: Option<u64>,
+    /// Default: tuned in warm-up.
+    pub step_size: Option<f64>,
+    /// Points in the problem's variables that the chains take in turn. Default: dispersed ones.
+    pub starts: Vec<Vec<f64>>,
+    /// Default: expectation propagation.
+    pub rounding: Rounding,
+    /// Default: a fresh one, which the result reports.
+    pub seed: Option<u64>,
+    /// Default: the current rayon pool, which uses all cores. The draws do not depend on it.
+    pub threads: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let Settings { goal, chains, thinning, step_size, starts, .. } = Settings::default();
+        let (walk, registry, rounding) = ("auto".into(), Registry::default(), Rounding::default());
+        Self { goal, chains, walk, registry, thinning, step_size, starts, rounding, seed: None, threads: None }
+    }
+}
+
+impl Options {
+    /// The driver's settings, checked, and without starts: those need the rounded body.
+    pub(crate) fn settings(&self) -> Result<Settings, Error> {
+        // 53 bits survive any JSON reader.
+        let seed = self.seed.unwrap_or_else(|| rand::random::<u64>() >> 11);
+        let Self { goal, chains, thinning, step_size, .. } = *self;
+        let settings = Settings { goal, chains, thinning, step_size, starts: Vec::new(), seed };
+        settings.check()?;
+        self.registry.check(&self.walk)?;
+        Ok(settings)
+    }
+
+    /// Runs `work` on as many threads as were asked for.
+    pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+        let Some(threads) = self.threads else { return work() };
+        if !(1..=MOST_THREADS).contains(&threads) {
+            return Err(Error::Threads { threads, cause: format!("the number must be from 1 to {MOST_THREADS}") });
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.map_err(|cause| Error::Threads { threads, cause: cause.to_string() })?.install(work)
+    }
+}

@@ -1,0 +1,96 @@
+//! A sparse matrix that is built and read row by row.
+
+/// A matrix in compressed rows. Each row is sorted by column and holds no zeros.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseRows {
+    columns: usize,
+    starts: Vec<usize>,
+    entries: Vec<(usize, f64)>,
+}
+
+impl SparseRows {
+    /// A matrix with no rows yet.
+    pub fn new(columns: usize) -> Self {
+        Self { columns, starts: vec![0], entries: Vec::new() }
+    }
+
+    /// A matrix from rows that list every entry.
+    pub fn from_dense(columns: usize, rows: &[impl AsRef<[f64]>]) -> Self {
+        Self::from_rows(columns, rows.iter().map(|row| row.as_ref().iter().copied().enumerate()))
+    }
+
+    /// A matrix from rows as [`push`](Self::push) takes them.
+    pub fn from_rows(columns: usize, rows: impl IntoIterator<Item: IntoIterator<Item = (usize, f64)>>) -> Self {
+        let mut matrix = Self::new(columns);
+        rows.into_iter().for_each(|row| matrix.push(row));
+        matrix
+    }
+
+    /// Appends a row of `(column, value)` pairs in any order. Values of one column add up.
+    ///
+    /// # Panics
+    /// If a column is out of range.
+    pub fn push(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
+        let mut row: Vec<_> = row.into_iter().collect();
+        row.sort_by_key(|entry| entry.0);
+        assert!(row.last().is_none_or(|entry| entry.0 < self.columns), "a column is out of range");
+        let sums = row.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
+        self.entries.extend(sums.filter(|entry: &(usize, f64)| entry.1 != 0.0));
+        self.starts.push(self.entries.len());
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of stored entries.
+    pub fn nonzeros(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The `(column, value)` pairs of one row.
+    #[inline]
+    pub fn row(&self, row: usize) -> &[(usize, f64)] {
+        &self.entries[self.starts[row]..self.starts[row + 1]]
+    }
+
+    /// All rows in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[(usize, f64)]> {
+        self.starts.windows(2).map(|range| &self.entries[range[0]..range[1]])
+    }
+
+    /// The product of one row with `x`.
+    pub fn dot(&self, row: usize, x: &[f64]) -> f64 {
+        self.row(row).iter().map(|&(column, value)| value * x[column]).sum()
+    }
+
+    /// The transposed matrix, whose rows are the columns of this one.
+    pub fn transpose(&self) -> Self {
+        let mut starts = vec![0; self.columns + 1];
+        self.entries.iter().for_each(|entry| starts[entry.0 + 1] += 1);
+        (0..self.columns).for_each(|column| starts[column + 1] += starts[column]);
+        let mut next = starts.clone();
+        let mut entries = vec![(0, 0.0); self.entries.len()];
+        for (index, row) in self.iter().enumerate() {
+            for &(column, value) in row {
+                entries[next[column]] = (index, value);
+                next[column] += 1;
+            }
+        }
+        Self { columns: self.rows(), starts, entries }
+    }
+
+    /// The matrix of the given rows and columns, in the given orders.
+    pub fn select(&self, rows: &[usize], columns: &[usize]) -> Self {
+        let mut place = vec![None; self.columns];
+        columns.iter().enumerate().for_each(|(new, &old)| place[old] = Some(new));
+        let kept = |&(column, value): &(usize, f64)| place[column].map(|new| (new, value));
+        Self::from_rows(columns.len(), rows.iter().map(|&row| self.row(row).iter().filter_map(kept)))
+    }
+}

@@ -1,0 +1,117 @@
+//! Presolve: is the set empty, unbounded or bounded, and what is its affine hull?
+
+mod conflict;
+mod findings;
+mod hull;
+mod reduction;
+
+pub use conflict::Conflict;
+pub use findings::Findings;
+use hull::{Hull, settle};
+use isotrope_interior_point::Interior;
+use isotrope_linalg_kernels::{Multiple, Pivots};
+use isotrope_oracles::{Control, Objective, Polytope, Sense, Stage, Subject};
+
+use crate::PrepareError;
+
+/// What kind of set a polytope is.
+#[derive(Clone, Debug)]
+pub enum Outcome<'a> {
+    /// It has a point, and is bounded.
+    Bounded(Box<Presolved<'a>>),
+    /// It holds a ray.
+    Unbounded {
+        /// Its shape.
+        findings: Findings,
+        /// The variables that can grow without limit.
+        runaway: Vec<usize>,
+    },
+    /// It has no point.
+    Empty(Conflict),
+}
+
+/// A bounded set as sparse independent equations with a central point strictly inside all remaining bounds.
+#[derive(Clone, Debug)]
+pub struct Presolved<'a> {
+    pub(crate) polytope: &'a Polytope,
+    pub(crate) interior: Interior,
+    /// What each column of the interior's system stands for: variables first, then inequalities.
+    pub(crate) subjects: Vec<Subject>,
+    pub(crate) hull: Hull,
+    pub(crate) classes: Vec<Option<Multiple>>,
+    findings: Findings,
+}
+
+impl Presolved<'_> {
+    /// The shape of the set.
+    pub fn findings(&self) -> &Findings {
+        &self.findings
+    }
+
+    /// The best value of `objective` on the set, to about six digits.
+    pub fn optimum(&self, objective: &Objective, control: &Control<'_>) -> Result<f64, PrepareError> {
+        let sign = if objective.sense == Sense::Minimize { 1.0 } else { -1.0 };
+        let column =
+            |j| self.subjects.binary_search(&Subject::Variable(j)).ok().filter(|&column| self.hull.moves(column));
+        let mut cost = vec![0.0; self.subjects.len()];
+        objective.terms.iter().for_each(|&(j, c)| column(j).into_iter().for_each(|column| cost[column] += sign * c));
+        let best = self.interior.minimizer(&cost, control)?;
+        let point = self.findings.point.iter().enumerate().map(|(j, &x)| column(j).map_or(x, |column| best[column]));
+        Ok(objective.value(&point.collect::<Vec<_>>()))
+    }
+}
+
+/// Finds the affine hull and an interior point of `polytope`, or why it has none.
+pub fn presolve<'a>(polytope: &'a Polytope, control: &Control<'_>) -> Result<Outcome<'a>, PrepareError> {
+    control.report(Stage::Presolve, None);
+    let Some(mut settled) = settle(polytope, |subject| polytope.limits(subject), control)? else {
+        return Ok(Outcome::Empty(conflict::explain(polytope, control)?));
+    };
+    let tightened = |subject| {
+        let (lower, upper) = settled.reduction.limits(subject);
+        (lower.value, upper.value)
+    };
+    let runaway = runaway_variables(polytope, tightened, control)?;
+    if runaway.is_empty() {
+        settled.interior.centre(control)?;
+    }
+    let hull = Hull::new(&settled.interior, if runaway.is_empty() { Pivots::Stable } else { Pivots::Cheap }, control)?;
+    let classes = hull.classes();
+    let findings = Findings::new(&settled, &hull, &classes);
+
+    let mut sizes = findings.point.clone();
+    for (column, subject) in settled.subjects.iter().enumerate() {
+        if let (&Subject::Variable(j), Some(motion)) = (subject, hull.probes.row(column).first()) {
+            sizes[j] = sizes[j].abs().max(motion.1.abs());
+        }
+    }
+    if let Some(broken) = polytope.broken_constraint(&findings.point, &sizes) {
+        return Err(PrepareError::Inaccurate(polytope.describe(broken)));
+    }
+    if !runaway.is_empty() {
+        return Ok(Outcome::Unbounded { findings, runaway });
+    }
+    let (interior, subjects) = (settled.interior, settled.subjects);
+    Ok(Outcome::Bounded(Box::new(Presolved { polytope, interior, subjects, hull, classes, findings })))
+}
+
+/// The variables that can grow without limit in a set that is not empty, if the rows and variables of `polytope`
+/// had the given limits. They are those that move in the set's recession cone.
+pub fn runaway_variables(
+    polytope: &Polytope,
+    limits: impl Fn(Subject) -> (f64, f64),
+    control: &Control<'_>,
+) -> Result<Vec<usize>, PrepareError> {
+    let recession = |subject| {
+        let (lower, upper) = limits(subject);
+        let [lower, upper] = [lower, upper].map(|limit| if limit.is_finite() { 0.0 } else { limit });
+        (lower, upper)
+    };
+    let Some(cone) = settle(polytope, recession, control)? else { return Ok(Vec::new()) };
+    let hull = Hull::new(&cone.interior, Pivots::Cheap, control)?;
+    let moving = |(column, &subject): (usize, &Subject)| match subject {
+        Subject::Variable(j) if hull.moves(column) => Some(j),
+        _ => None,
+    };
+    Ok(cone.subjects.iter().enumerate().filter_map(moving).collect())
+}

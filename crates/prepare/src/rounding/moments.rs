@@ -1,0 +1,71 @@
+//! The mean and variance of a Gaussian, exponential or uniform law on an interval.
+
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+const NODES: usize = 40;
+/// The density is cut where its logarithm has fallen by this much.
+const FALL: f64 = 32.0;
+
+/// Gauss-Legendre nodes and weights on `[-1, 1]`.
+static RULE: LazyLock<[(f64, f64); NODES]> = LazyLock::new(|| {
+    let n = NODES as f64;
+    std::array::from_fn(|k| {
+        let (mut x, mut slope) = ((PI * (k as f64 + 0.75) / (n + 0.5)).cos(), 0.0);
+        for _ in 0..5 {
+            let next = |(older, old): (f64, f64), j: f64| (old, ((2.0 * j - 1.0) * x * old - (j - 1.0) * older) / j);
+            let (previous, value) = (2..=NODES).map(|j| j as f64).fold((1.0, x), next);
+            slope = n * (x * value - previous) / (x * x - 1.0);
+            x -= value / slope;
+        }
+        (x, 2.0 / ((1.0 - x * x) * slope * slope))
+    })
+});
+
+/// `(mean, variance)` of `exp(-precision t² / 2 + shift t)` on `[lower, upper]`, or `None` if its mass is infinite.
+/// Quadrature about the mode stays accurate in far tails and thin slivers, where the closed forms cancel.
+pub(super) fn truncated_moments(precision: f64, shift: f64, (lower, upper): (f64, f64)) -> Option<(f64, f64)> {
+    let peak = if shift == 0.0 { 0.0 } else { shift / precision };
+    let mode = peak.clamp(lower, upper);
+    let slope = shift - precision * mode;
+    let reach = |descent: f64| 2.0 * FALL / (descent + (descent * descent + 2.0 * precision * FALL).sqrt());
+    let (behind, ahead) = (reach(slope.max(0.0)), reach((-slope).max(0.0)));
+    if mode - lower > behind && upper - mode > ahead {
+        return Some((mode, 1.0 / precision));
+    }
+    let (from, to) = ((lower - mode).max(-behind), (upper - mode).min(ahead));
+    let masses = RULE.map(|(node, weight)| {
+        let t = (from + to) / 2.0 + node * (to - from) / 2.0;
+        (t, weight * (t * (slope - precision * t / 2.0)).exp())
+    });
+    let total: f64 = masses.iter().map(|point| point.1).sum();
+    let mean = masses.iter().map(|(t, mass)| t * mass).sum::<f64>() / total;
+    let variance = masses.iter().map(|(t, mass)| (t - mean).powi(2) * mass).sum::<f64>() / total;
+    (mode.is_finite() && variance.is_normal()).then_some((mode + mean, variance))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moments_match_closed_forms() {
+        let infinity = f64::INFINITY;
+        for (precision, shift, interval, mean, variance) in [
+            (1.0, 0.0, (-1.0, 2.0), 0.229_637_179_1, 0.519_762_539_2),
+            (1.0, 0.0, (40.0, infinity), 40.024_968_847_2, 0.000_622_668_378_6),
+            (0.0, 0.0, (1.0, 4.0), 2.5, 0.75),
+            (0.0, 2.0, (-infinity, 1.0), 0.5, 0.25),
+            (4.0, 2.0, (-1e3, 1e3), 0.5, 0.25),
+        ] {
+            let found = truncated_moments(precision, shift, interval).unwrap();
+            assert!((found.0 / mean - 1.0).abs() < 1e-8 && (found.1 / variance - 1.0).abs() < 1e-8, "{found:?}");
+        }
+    }
+
+    #[test]
+    fn infinite_mass_has_no_moments() {
+        assert_eq!(truncated_moments(0.0, 1.0, (0.0, f64::INFINITY)), None);
+        assert_eq!(truncated_moments(0.0, 0.0, (0.0, f64::INFINITY)), None);
+    }
+}

@@ -1,0 +1,217 @@
+//! The driver: warm-up, then draws until the diagnostics pass.
+
+mod ensemble;
+mod settings;
+mod trace;
+mod verdict;
+mod warm_up;
+
+use std::time::{Duration, Instant};
+
+use ensemble::{Ensemble, Gait, Stop};
+use isotrope_oracles::{Body, Control, Halt, Projection, Stage};
+pub use settings::{Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Settings};
+pub use trace::Draws;
+use trace::Trace;
+pub use verdict::Verdict;
+use warm_up::{Plan, warm_up};
+
+use crate::{BoundWalk, WalkError};
+
+/// The least ESS, in all and for each chain, at which R-hat can be judged.
+const LEAST_ESS: (f64, f64) = (200.0, 25.0);
+/// The fewest draws of all chains together, and of each, that a verdict rests on.
+const LEAST_DRAWS: (usize, usize) = (512, 50);
+/// A run stores at most this many draws for each effective one that it needs; past that it thins.
+const MOST_DRAWS_PER_ESS: f64 = 4.0;
+/// A run gives up once it has had to thin this many times more than warm-up foresaw.
+const MOST_EXTRA_THINNING: u64 = 256;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The diagnostics pass.
+    Converged,
+    /// They do not, and the run has reached its fixed length or shows no progress.
+    NotConverged,
+    /// It was stopped.
+    Halted(Halt),
+}
+
+/// What a run has found.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// How it ended.
+    pub status: Status,
+    /// The draws. If warm-up did not finish, they are its latest ones.
+    pub draws: Draws,
+    /// The diagnostics of the whole monitored run, before any final thinning.
+    pub verdict: Verdict,
+    /// Whether warm-up finished.
+    pub warmed_up: bool,
+    /// The walk that made the draws.
+    pub walk: &'static str,
+    /// Its step size, if it has one.
+    pub step_size: Option<f64>,
+    /// The steps between two draws, on average.
+    pub thinning: u64,
+    /// The steps of all chains after warm-up.
+    pub steps: u64,
+    /// The share of those that moved.
+    pub acceptance: f64,
+    /// The time spent in warm-up.
+    pub warm_up_time: Duration,
+    /// The time spent after it, diagnostics included.
+    pub sampling_time: Duration,
+}
+
+/// Samples `body` with the best of `walks`, on the current rayon pool, and monitors the series of `projection`.
+pub fn run(
+    body: &dyn Body,
+    projection: &Projection,
+    walks: &[BoundWalk<'_>],
+    settings: &Settings,
+    control: &Control<'_>,
+) -> Result<Run, WalkError> {
+    check(body, projection, walks, settings)?;
+    if body.dimension() == 0 {
+        return Ok(single_point(walks[0].name, settings));
+    }
+    let (began, needed_ess) = (Instant::now(), needed_ess(settings));
+    let mut ensemble = Ensemble::new(body, projection, walks, settings, control)?;
+    let plan = warm_up(&mut ensemble, settings, needed_ess);
+    let (warm_up_time, warmed_up) = (began.elapsed(), matches!(plan, Ok(Some(_))));
+    let verdict = plan.and_then(|plan| plan.map(|plan| sample(&mut ensemble, plan, settings)).transpose());
+    let (status, verdict) = match verdict {
+        Ok(Some(verdict)) if verdict.passes() => (Status::Converged, Some(verdict)),
+        Ok(verdict) => (Status::NotConverged, verdict),
+        Err(Stop::Halted(halt)) => (Status::Halted(halt), None),
+        Err(Stop::Failed(error)) => return Err(error.into()),
+    };
+    let verdict = verdict.unwrap_or_else(|| Verdict::new(ensemble.diagnose(), settings.chains, needed_ess));
+    let Gait { walk, step_size, thinning } = ensemble.gait;
+    let spacing = thin_to_goal(&mut ensemble, settings);
+    Ok(Run {
+        status,
+        verdict,
+        warmed_up,
+        walk: walks[walk].name,
+        step_size,
+        thinning: (thinning as f64 * spacing).round() as u64,
+        steps: ensemble.tally.steps,
+        acceptance: ensemble.tally.acceptance(),
+        draws: ensemble.into_draws(),
+        warm_up_time,
+        sampling_time: began.elapsed() - warm_up_time,
+    })
+}
+
+fn check(
+    body: &dyn Body,
+    projection: &Projection,
+    walks: &[BoundWalk<'_>],
+    settings: &Settings,
+) -> Result<(), WalkError> {
+    settings.check()?;
+    let (count, series) = (settings.goal.count(), projection.series());
+    let fault = match walks.first() {
+        None => "there is no walk to run".into(),
+        Some(first) if settings.step_size.is_some() && first.walk.first_step_size().is_none() => {
+            format!("the {} walk has no step size", first.name)
+        }
+        _ if settings.starts.iter().any(|start| start.len() != body.dimension()) => {
+            format!("a start must have {} coordinates", body.dimension())
+        }
+        _ if count as f64 * MOST_DRAWS_PER_ESS * series as f64 > MOST_STORED_NUMBERS as f64 => {
+            let most = (MOST_STORED_NUMBERS as f64 / MOST_DRAWS_PER_ESS / series as f64).floor();
+            format!("{count} draws of {series} distinct variables would not fit in memory; ask for at most {most}")
+        }
+        _ => return Ok(()),
+    };
+    Err(WalkError::BadSetting(fault))
+}
+
+/// A run of fixed length only has to be long enough to judge.
+fn needed_ess(settings: &Settings) -> f64 {
+    let asked = if has_fixed_length(settings) { 0 } else { settings.goal.count() };
+    (asked as f64).max(LEAST_ESS.0).max(LEAST_ESS.1 * settings.chains as f64)
+}
+
+fn has_fixed_length(settings: &Settings) -> bool {
+    matches!(settings.goal, Goal::Draws(_)) && settings.thinning.is_some()
+}
+
+/// Draws until the verdict passes or the run has to give up. It foresees the length, so that few checks are needed.
+fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Result<Verdict, Stop> {
+    let (chains, control, needed_ess) = (settings.chains as f64, ensemble.control, needed_ess(settings));
+    ensemble.restart(Gait { thinning: settings.thinning.unwrap_or(plan.gait.thinning), ..plan.gait });
+    let least = (LEAST_DRAWS.0 as f64 / chains).max(LEAST_DRAWS.1 as f64);
+    let asked = settings.goal.count() as f64 / chains;
+    let most = match settings.thinning {
+        Some(_) if has_fixed_length(settings) => asked.max(least).max(MOST_DRAWS_PER_ESS * needed_ess / chains),
+        Some(_) => (MOST_STORED_NUMBERS / ensemble.series()) as f64 / chains,
+        None => (MOST_DRAWS_PER_ESS * needed_ess / chains).max(2.0 * least),
+    };
+    let mut foreseen = (needed_ess / plan.effective / chains).min(most);
+    let mut next = if has_fixed_length(settings) { asked } else { foreseen / 4.0 }.max(least);
+    loop {
+        foreseen = foreseen.max(next);
+        ensemble.extend_to(2 * (next / 2.0).ceil() as usize, |length| {
+            control.report(Stage::Sampling, Some((length as f64 / foreseen).min(1.0)));
+        })?;
+        let (verdict, length) =
+            (Verdict::new(ensemble.diagnose(), settings.chains, needed_ess), ensemble.length() as f64);
+        let exhausted = match settings.thinning {
+            Some(_) => length >= most || (verdict.min_ess < LEAST_ESS.0 && length * chains > 1e6),
+            None => ensemble.gait.thinning / plan.gait.thinning >= MOST_EXTRA_THINNING,
+        };
+        if (verdict.passes() && length >= asked) || exhausted {
+            return Ok(verdict);
+        }
+        next = (length * verdict.growth().min(16.0)).max(asked);
+        while next > most && settings.thinning.is_none() {
+            ensemble.halve();
+            next /= 2.0;
+        }
+        next = next.min(most);
+        foreseen = next;
+    }
+}
+
+/// The draws of `chain` when `count` are shared out.
+fn share(count: usize, chains: usize, chain: usize) -> usize {
+    count / chains + usize::from(chain < count % chains)
+}
+
+/// Cuts a run down to exactly the draws asked for, evenly spaced. Returns their spacing.
+fn thin_to_goal(ensemble: &mut Ensemble<'_>, settings: &Settings) -> f64 {
+    let (length, chains) = (ensemble.length(), settings.chains);
+    let Goal::Draws(count) = settings.goal else { return 1.0 };
+    let longest = count.div_ceil(chains).min(length).max(1);
+    let span = if settings.thinning.is_some() { longest } else { length };
+    ensemble.keep(|chain| {
+        (0..share(count, chains, chain).min(length)).rev().map(move |back| length - 1 - back * span / longest)
+    });
+    (span as f64 / longest as f64).max(1.0)
+}
+
+fn single_point(walk: &'static str, settings: &Settings) -> Run {
+    let count = match settings.goal {
+        Goal::Draws(count) => count,
+        Goal::Ess(count) => count.next_multiple_of(settings.chains),
+    };
+    let traces = (0..settings.chains).map(|chain| Trace::of_point(share(count, settings.chains, chain))).collect();
+    Run {
+        status: Status::Converged,
+        draws: Draws { traces },
+        verdict: Verdict { min_ess: count as f64, ..Verdict::new(Vec::new(), settings.chains, count as f64) },
+        warmed_up: true,
+        walk,
+        step_size: None,
+        thinning: 1,
+        steps: 0,
+        acceptance: 1.0,
+        warm_up_time: Duration::ZERO,
+        sampling_time: Duration::ZERO,
+    }
+}

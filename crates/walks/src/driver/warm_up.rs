@@ -1,0 +1,116 @@
+//! Warm-up: forget the start, tune the step size, choose the walk and the thinning. None of its draws are kept.
+//!
+//! Every choice rests on counted work, never on the clock, so a seed fixes the result.
+
+use isotrope_oracles::Stage;
+
+use super::Settings;
+use super::ensemble::{Ensemble, Gait, Stop};
+use crate::Experience;
+
+/// Sweeps of all chains together in one tuning window.
+const WINDOW_SWEEPS: usize = 32;
+const MOST_WINDOWS: usize = 40;
+/// Draws of all chains together in a pilot: the least, and the most for a long run that can afford a surer choice.
+const PILOT_DRAWS: (usize, usize) = (192, 4096);
+/// A pilot is long enough to trust once this share of its draws is effective.
+const MIXED: f64 = 0.2;
+/// The share of effective draws to thin to. Sparser draws waste steps, and denser ones waste memory.
+const AIM: f64 = 0.42;
+/// The work of storing and diagnosing one series of one draw.
+const DIAGNOSIS_WORK: f64 = 100.0;
+/// A pilot that has not mixed gives up once it has doubled this often and also done this much work, about 10 s.
+const PATIENCE: (u32, u64) = (8, 70_000_000_000);
+
+/// A gait that has been tried.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    pub gait: Gait,
+    /// The share of draws that is effective in the slow series.
+    pub effective: f64,
+    work_per_step: f64,
+}
+
+impl Plan {
+    fn ess_per_work(&self, series: usize) -> f64 {
+        self.effective / (self.work_per_step * self.gait.thinning as f64 + DIAGNOSIS_WORK * series as f64)
+    }
+
+    /// The same walk thinned to the aim, if its correlations fall geometrically, and to no less work than
+    /// diagnosing a draw takes.
+    fn rethinned(self, sweep: u64, series: usize) -> Self {
+        let decay = |effective: f64| 2.0 * effective.min(0.95).atanh();
+        let per_step = decay(self.effective) / self.gait.thinning as f64;
+        let sweeps = (decay(AIM) / per_step / sweep as f64).round();
+        let least = (DIAGNOSIS_WORK * series as f64 / self.work_per_step / sweep as f64).ceil();
+        let thinning = sweep * sweeps.max(least).max(1.0) as u64;
+        Self { gait: Gait { thinning, ..self.gait }, effective: (per_step * thinning as f64 / 2.0).tanh(), ..self }
+    }
+}
+
+/// The best way to go on, or `None` if no walk mixed. The ensemble then holds the last attempt.
+pub(super) fn warm_up(ensemble: &mut Ensemble<'_>, settings: &Settings, needed_ess: f64) -> Result<Option<Plan>, Stop> {
+    let draws = (needed_ess as usize / 25).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
+    let length = draws.div_ceil(2 * ensemble.chains()).max(8) * 2;
+    let (series, mut best) = (ensemble.series(), None::<Plan>);
+    for (index, bound) in ensemble.walks.iter().enumerate() {
+        let step_size = bound.walk.first_step_size().map(|first| settings.step_size.unwrap_or(first));
+        // A given step size or thinning is meant for one walk.
+        if index > 0 && (settings.step_size.is_some() || settings.thinning.is_some()) {
+            break;
+        }
+        ensemble.restart(Gait { walk: index, step_size, thinning: bound.walk.sweep() });
+        if settings.step_size.is_none() {
+            tune(ensemble)?;
+        }
+        let to_beat = best.map_or(0.0, |best| best.ess_per_work(series));
+        let plan = pilot(ensemble, length, to_beat, settings)?.map(|plan| plan.rethinned(bound.walk.sweep(), series));
+        best = plan.filter(|plan| plan.ess_per_work(series) > to_beat).or(best);
+    }
+    Ok(best)
+}
+
+/// Lets the walk adjust its step size until that has stood still twice.
+fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
+    let control = ensemble.control;
+    let (length, mut steady) = (WINDOW_SWEEPS.div_ceil(ensemble.chains()).max(2), 0);
+    for _ in 0..MOST_WINDOWS {
+        let Some(step_size) = ensemble.gait.step_size.filter(|_| steady < 2) else { break };
+        let mut mean_square = 0.0;
+        for draws in 1..=length {
+            ensemble.extend_to(draws, |_| control.report(Stage::WarmUp, None))?;
+            mean_square += ensemble.mean_square() / length as f64;
+        }
+        let seen = Experience { acceptance: ensemble.tally.acceptance(), spread: mean_square.sqrt() };
+        let tuned = ensemble.walks[ensemble.gait.walk].walk.tune(step_size, seen);
+        steady += usize::from((tuned / step_size).ln().abs() < 0.25);
+        ensemble.restart(Gait { step_size: Some(tuned), ..ensemble.gait });
+    }
+    Ok(())
+}
+
+/// Doubles the thinning until the chains mix. A short pilot flatters a slow walk, so one that trails is dropped.
+fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Settings) -> Result<Option<Plan>, Stop> {
+    let control = ensemble.control;
+    for doublings in 0.. {
+        ensemble.extend_to(length, |_| control.report(Stage::WarmUp, None))?;
+        let mut sizes: Vec<_> = ensemble.diagnose().iter().map(|series| series.bulk_ess.max(0.0)).collect();
+        sizes.sort_by(f64::total_cmp);
+        // The very smallest of many short estimates is mostly noise.
+        let slow = &sizes[..sizes.len().div_ceil(10).min(20)];
+        let effective =
+            slow.len() as f64 / slow.iter().map(|ess| 1.0 / ess).sum::<f64>() / (length * ensemble.chains()) as f64;
+        let plan = Plan { gait: ensemble.gait, effective, work_per_step: ensemble.work_per_step() };
+        // With a fixed thinning the user has set the scale of the run, and warm-up need not outlast it.
+        let long_enough = settings.thinning.is_some_and(|thinning| plan.gait.thinning / 8 >= thinning);
+        if effective >= MIXED || long_enough {
+            return Ok(Some(plan));
+        }
+        let hopeless = doublings >= PATIENCE.0 && ensemble.tally.work >= PATIENCE.1;
+        if hopeless || plan.ess_per_work(0) < to_beat {
+            break;
+        }
+        ensemble.halve();
+    }
+    Ok(None)
+}

@@ -1,0 +1,112 @@
+//! What a walk is, and the state that it moves.
+
+use std::ops::AddAssign;
+
+use isotrope_linalg_kernels::Lanes;
+use isotrope_oracles::{Cursor, OracleError};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+/// What a walk keeps between steps, and its scratch space. Only the walk knows what the numbers mean.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    /// Sized once, so that a step never allocates.
+    pub numbers: Lanes,
+    /// A place in a cycle, such as the next axis or the next velocity of a batch.
+    pub position: usize,
+}
+
+/// The whole state of one chain. It is plain data: stored and read back, it goes on exactly as it would have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Chain {
+    /// Where it is.
+    pub cursor: Cursor,
+    /// The walk's own numbers.
+    pub memory: Memory,
+    /// Its own random stream.
+    pub rng: ChaCha8Rng,
+}
+
+impl Chain {
+    /// Chain number `index` of the run with the given seed.
+    pub fn new(cursor: Cursor, memory: Memory, seed: u64, index: u64) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(index);
+        Self { cursor, memory, rng }
+    }
+}
+
+/// Counts of what some steps did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Steps taken.
+    pub steps: u64,
+    /// Steps that moved.
+    pub accepted: u64,
+    /// Their counted work.
+    pub work: u64,
+}
+
+impl Tally {
+    /// One step.
+    pub fn step(accepted: bool, work: u64) -> Self {
+        Self { steps: 1, accepted: accepted.into(), work }
+    }
+
+    /// The share of steps that moved; 1 if there were none.
+    pub fn acceptance(&self) -> f64 {
+        if self.steps == 0 { 1.0 } else { self.accepted as f64 / self.steps as f64 }
+    }
+}
+
+/// What the chains have seen in a short window of warm-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Experience {
+    /// The share of steps that moved.
+    pub acceptance: f64,
+    /// The root mean square of the chains' readouts: about 1 once they have spread over an isotropic body.
+    pub spread: f64,
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.steps += other.steps;
+        self.accepted += other.accepted;
+        self.work += other.work;
+    }
+}
+
+/// A Markov chain step that leaves the uniform law on one body unchanged, at any step size.
+pub trait Walk: Sync {
+    /// The memory that a chain starts with.
+    fn memory(&self) -> Memory;
+
+    /// A good step size on an isotropic body, where tuning starts. `None` if the walk has no step size.
+    fn first_step_size(&self) -> Option<f64>;
+
+    /// A better step size, given what a few steps with the present one showed. Called only in warm-up.
+    fn tune(&self, step_size: f64, _seen: Experience) -> f64 {
+        step_size
+    }
+
+    /// The fewest steps that are worth recording as a draw.
+    fn sweep(&self) -> u64 {
+        1
+    }
+
+    /// Takes one step. A rejected step leaves the point where it was, and counts.
+    fn step(&self, chain: &mut Chain, step_size: f64) -> Result<Tally, OracleError>;
+
+    /// Takes `count` steps with each chain behind one dynamic call. The chains take turns, so that the processor can
+    /// work on one while it waits for the result of another.
+    fn steps(&self, chains: &mut [Chain], step_size: f64, count: u64) -> Result<Tally, OracleError> {
+        let mut tally = Tally::default();
+        for _ in 0..count {
+            for chain in &mut *chains {
+                tally += self.step(chain, step_size)?;
+            }
+        }
+        Ok(tally)
+    }
+}
