@@ -65,6 +65,7 @@ impl Interior {
                 break;
             }
         }
+        iterate.polish(control)?;
         self.x = iterate.x;
         Ok(())
     }

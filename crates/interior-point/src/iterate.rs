@@ -7,6 +7,8 @@ use isotrope_oracles::{Control, Side};
 
 use crate::{SolverError, System};
 
+const MOST_POLISHES: usize = 3;
+
 /// One finite bound.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wall {
@@ -109,10 +111,7 @@ impl<'a> Iterate<'a> {
     /// The directions for minimizing `(cost + mu * pull) · x + mu * barrier`.
     pub fn directions(&mut self, cost: &[f64], pull: &[f64], control: &Control<'_>) -> Result<Directions, SolverError> {
         control.check()?;
-        let residual = |(row, rhs): (&[(usize, f64)], &Inexact)| {
-            row.iter().fold(Wide::from(rhs.cleaned()), |rest, &(j, a)| rest - self.x[j] * a).0
-        };
-        let residuals: Vec<_> = self.system.matrix.iter().zip(&self.system.rhs).map(residual).collect();
+        let residuals = self.residuals();
         let descent: Vec<_> = cost.iter().map(|c| -c).collect();
         let centring: Vec<_> = self.barrier_descent().iter().zip(pull).map(|(push, pull)| push - pull).collect();
         let curvature = self.per_column(|wall| wall.dual / wall.slack);
@@ -138,6 +137,31 @@ impl<'a> Iterate<'a> {
             wall.slack * (1.0 + primal * change.0).max(0.0) * wall.dual * (1.0 + dual * change.1).max(0.0)
         };
         self.walls.iter().zip(&step.changes).map(product)
+    }
+
+    /// Removes what is left of the residual. A solve is accurate beside the size of its step, so after the long steps
+    /// of variables with far bounds, a row of small variables needs these short ones.
+    pub fn polish(&mut self, control: &Control<'_>) -> Result<(), SolverError> {
+        let zeros = vec![0.0; self.x.len()];
+        for _ in 0..MOST_POLISHES {
+            let rows = self.system.matrix.iter().zip(self.residuals());
+            let mut rows =
+                rows.map(|(row, residual)| (residual, row.iter().map(|&(j, a)| (a * self.x[j].0).abs()).sum::<f64>()));
+            if rows.all(|(residual, size)| residual.abs() <= f64::EPSILON * size) {
+                break;
+            }
+            let directions = self.directions(&zeros, &zeros, control)?;
+            let step = self.step(&directions, 1.0, 0.0);
+            self.advance(&step, (step.lengths(0.9).0, 0.0))?;
+        }
+        Ok(())
+    }
+
+    fn residuals(&self) -> Vec<f64> {
+        let residual = |(row, rhs): (&[(usize, f64)], &Inexact)| {
+            row.iter().fold(Wide::from(rhs.cleaned()), |rest, &(j, a)| rest - self.x[j] * a).0
+        };
+        self.system.matrix.iter().zip(&self.system.rhs).map(residual).collect()
     }
 
     pub fn advance(&mut self, step: &Step, (primal, dual): (f64, f64)) -> Result<(), SolverError> {

@@ -120,6 +120,7 @@ fn follow_path(
         let fastest = 1.0 / to_feasible.reach().0;
         if fastest <= SAFE_SHRINKAGE {
             iterate.advance(&to_feasible, (1.0, 0.0))?;
+            iterate.polish(control)?;
             return Ok(None);
         }
 

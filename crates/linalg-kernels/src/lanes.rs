@@ -1,5 +1,6 @@
 //! Storage that SIMD passes can read without a remainder loop or a split cache line.
 
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
@@ -24,7 +25,10 @@ impl Lanes {
 
     /// At least `count` copies of `value`.
     pub fn filled(count: usize, value: f64) -> Self {
-        Self(vec![Block([value; Self::BLOCK]); count.div_ceil(Self::BLOCK)])
+        let mut blocks = Vec::with_capacity(count.div_ceil(Self::BLOCK));
+        advise_huge_pages(blocks.spare_capacity_mut());
+        blocks.resize(count.div_ceil(Self::BLOCK), Block([value; Self::BLOCK]));
+        Self(blocks)
     }
 
     /// `values`, followed by as many copies of `padding` as fill the last block.
@@ -34,6 +38,24 @@ impl Lanes {
         lanes
     }
 }
+
+/// Reflections read columns of a large matrix in random order. With small pages, each read misses the address cache
+/// and stops the prefetcher every 4 kB.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn advise_huge_pages(memory: &mut [MaybeUninit<Block>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies within `memory`, and this advice changes no content. Refusing it is harmless.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages(_: &mut [MaybeUninit<Block>]) {}
 
 impl Deref for Lanes {
     type Target = [f64];

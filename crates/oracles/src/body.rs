@@ -5,6 +5,7 @@
 //! the clock, lets a seed fix every automatic choice.
 
 use isotrope_linalg_kernels::Lanes;
+use isotrope_linalg_kernels::passes::Path;
 use serde::{Deserialize, Serialize};
 
 /// An oracle could not answer.
@@ -49,22 +50,13 @@ pub trait Body: Sync {
     }
 }
 
-/// Exact chords along the axes.
-pub trait Chords: Body {
+/// Exact chords along `n` independent axes of the body's choice.
+pub trait Chords: Sync {
     /// The range `(back, ahead)`, around 0, of moves along `axis` that stay inside.
     fn axis_chord(&self, cursor: &Cursor, axis: usize) -> Result<(f64, f64), OracleError>;
 
     /// Moves by `distance` along `axis`. Returns the work of the chord and the move.
     fn move_along_axis(&self, cursor: &mut Cursor, axis: usize, distance: f64) -> u64;
-}
-
-/// What came of a flight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flight {
-    /// False if it met the cap on reflections, which leaves the cursor somewhere along the way.
-    pub completed: bool,
-    /// Its work, with that of encoding one velocity.
-    pub work: u64,
 }
 
 /// Straight flight with mirror reflections at the boundary.
@@ -78,13 +70,7 @@ pub trait Reflection: Body {
     /// The number of numbers of scratch memory that a flight needs.
     fn scratch_length(&self) -> usize;
 
-    /// Flies for `duration` with at most `cap` reflections, and leaves the final velocity in `velocity`.
-    fn fly(
-        &self,
-        cursor: &mut Cursor,
-        velocity: &mut [f64],
-        duration: f64,
-        cap: u64,
-        scratch: &mut [f64],
-    ) -> Result<Flight, OracleError>;
+    /// Flies each path until its time is up or it would reflect more than `cap` times. A path's `values` are the
+    /// numbers of its cursor, and its `rates` an encoded velocity. Returns the work, with that of the encoding.
+    fn fly(&self, paths: &mut [Path<'_>], cap: u64, scratch: &mut [f64]) -> Result<u64, OracleError>;
 }

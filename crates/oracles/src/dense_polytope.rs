@@ -8,17 +8,18 @@ use std::sync::OnceLock;
 
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
-use isotrope_linalg_kernels::passes::{self, Normals, Walls};
-use isotrope_linalg_kernels::{Lanes, dense};
+use isotrope_linalg_kernels::passes::{self, Normals, Path, Walls};
+use isotrope_linalg_kernels::{Lanes, SparseRows, dense};
 
-use crate::{Body, Chords, Cursor, Flight, OracleError, Reflection};
+use crate::sparse_axes::SparseAxes;
+use crate::{Body, Chords, Cursor, OracleError, Reflection};
 
 /// With more rows their products would take over 2 GB, and each reflection computes those that it needs.
 const MOST_GRAM_ROWS: usize = 16_000;
 /// Rows that are multiplied together when velocities are encoded. Smaller bands skip more zeros.
 const BAND: usize = 96;
 /// The work of a pass that is not in its loop: the reductions, and the wait for their result.
-const PASS_OVERHEAD: u64 = 200;
+const PASS_OVERHEAD: u64 = 100;
 
 /// The body `{x : lower <= A x <= upper}`.
 #[derive(Debug)]
@@ -36,6 +37,7 @@ pub struct DensePolytope {
     band_spans: Vec<Range<usize>>,
     gram: OnceLock<Lanes>,
     reciprocals: OnceLock<Lanes>,
+    sparse_axes: Option<SparseAxes>,
 }
 
 impl DensePolytope {
@@ -75,7 +77,15 @@ impl DensePolytope {
             frame_inverse,
             gram: OnceLock::new(),
             reciprocals: OnceLock::new(),
+            sparse_axes: None,
         }
+    }
+
+    /// Makes chords follow other axes than the coordinates: `n` independent directions that each change few rows.
+    /// Each row of `axes` holds the changes along one, in the rows of `A` scaled to unit length.
+    #[must_use]
+    pub fn with_sparse_axes(self, axes: &SparseRows) -> Self {
+        Self { sparse_axes: Some(SparseAxes::new(axes, self.walls(0..self.rows))), ..self }
     }
 
     /// The number of two-sided rows.
@@ -149,6 +159,9 @@ impl Body for DensePolytope {
     }
 
     fn as_chords(&self) -> Option<&dyn Chords> {
+        if let Some(axes) = &self.sparse_axes {
+            return Some(axes);
+        }
         self.reciprocals();
         Some(self)
     }
@@ -168,7 +181,7 @@ impl Chords for DensePolytope {
     fn move_along_axis(&self, cursor: &mut Cursor, axis: usize, distance: f64) -> u64 {
         let direction = self.span_of(&self.columns, axis);
         passes::add_scaled(&mut cursor.0[self.column_spans[axis].clone()], distance, direction);
-        direction.len() as u64 * 3 / 2 + PASS_OVERHEAD / 2
+        direction.len() as u64 + PASS_OVERHEAD
     }
 }
 
@@ -192,23 +205,14 @@ impl Reflection for DensePolytope {
         self.velocity_length()
     }
 
-    fn fly(
-        &self,
-        cursor: &mut Cursor,
-        velocity: &mut [f64],
-        duration: f64,
-        cap: u64,
-        scratch: &mut [f64],
-    ) -> Result<Flight, OracleError> {
-        let (rows, dimension) = (velocity.len() as u64, self.dimension as u64);
+    fn fly(&self, paths: &mut [Path<'_>], cap: u64, scratch: &mut [f64]) -> Result<u64, OracleError> {
+        let (rows, dimension) = (self.lower.len() as u64, self.dimension as u64);
         let (normals, pass) = match self.gram() {
             Some(gram) => (Normals::Gram(gram), rows),
             None => (Normals::Rows { columns: &self.columns, scratch }, rows * (1 + dimension)),
         };
-        let walls = self.walls(0..velocity.len());
-        let reflections = passes::fly(walls, normals, &mut cursor.0, velocity, duration, cap);
+        passes::fly(self.walls(0..self.lower.len()), normals, paths, cap);
         let encoding = dimension * (20 + rows / 6);
-        let work = (reflections.unwrap_or(cap) + 2) * (pass + PASS_OVERHEAD) + encoding;
-        Ok(Flight { completed: reflections.is_some(), work })
+        Ok(paths.iter().map(|path| (path.reflections + 2) * (pass + PASS_OVERHEAD) + encoding).sum())
     }
 }

@@ -21,10 +21,12 @@ pub mod families;
 mod polytope;
 mod problem;
 mod projection;
+mod sparse_axes;
 
-pub use body::{Body, Chords, Cursor, Flight, OracleError, Reflection};
+pub use body::{Body, Chords, Cursor, OracleError, Reflection};
 pub use control::{Control, Halt, Progress, Stage};
 pub use dense_polytope::DensePolytope;
+pub use isotrope_linalg_kernels::passes::Path;
 pub use polytope::{Constraint, MOST_VARIABLES, Polytope, ProblemError, Side, Subject, short_number};
 pub use problem::{Objective, Origin, Problem, Sense};
 pub use projection::Projection;

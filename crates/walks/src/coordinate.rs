@@ -6,28 +6,25 @@
 //! billiard on generic ones, and faster where they follow the facets, as on a simplex.
 //! **Reference.** Laddha and Vempala, "Convergence of Gibbs sampling: coordinate hit-and-run mixes fast", SoCG 2021.
 
-use isotrope_oracles::{Chords, OracleError};
+use isotrope_oracles::{Body, Chords, OracleError};
 use rand::RngExt;
 
 use crate::{Chain, Memory, Tally, Walk, WalkFactory};
 
 /// Coordinate hit-and-run on one body.
 pub struct Coordinate<'a> {
-    body: &'a dyn Chords,
+    chords: &'a dyn Chords,
     dimension: usize,
 }
 
 impl<'a> Coordinate<'a> {
     /// Registers the walk as `coordinate`.
-    pub const FACTORY: WalkFactory = WalkFactory {
-        name: "coordinate",
-        automatic: true,
-        bind: |body| Some(Box::new(Coordinate::new(body.as_chords()?))),
-    };
+    pub const FACTORY: WalkFactory =
+        WalkFactory { name: "coordinate", automatic: true, bind: |body| Some(Box::new(Coordinate::new(body)?)) };
 
-    /// The walk on `body`.
-    pub fn new(body: &'a dyn Chords) -> Self {
-        Self { body, dimension: body.dimension() }
+    /// The walk on `body`, if that knows its chords.
+    pub fn new(body: &'a dyn Body) -> Option<Self> {
+        Some(Self { chords: body.as_chords()?, dimension: body.dimension() })
     }
 }
 
@@ -48,7 +45,7 @@ impl Walk for Coordinate<'_> {
         let axis = memory.position;
         memory.position = if axis + 1 == self.dimension { 0 } else { axis + 1 };
         let share: f64 = rng.random();
-        let (back, ahead) = self.body.axis_chord(cursor, axis)?;
-        Ok(Tally::step(true, self.body.move_along_axis(cursor, axis, back + share * (ahead - back))))
+        let (back, ahead) = self.chords.axis_chord(cursor, axis)?;
+        Ok(Tally::step(true, self.chords.move_along_axis(cursor, axis, back + share * (ahead - back))))
     }
 }

@@ -23,125 +23,152 @@ pub enum Normals<'a> {
     },
 }
 
-/// Flies for `duration` and counts the reflections. Gives `None`, in mid-flight, if there would be more than `cap`.
-#[inline]
-pub fn fly(
-    walls: Walls<'_>,
-    normals: Normals<'_>,
-    values: &mut [f64],
-    rates: &mut [f64],
-    duration: f64,
-    cap: u64,
-) -> Option<u64> {
-    Arch::new().dispatch(Flight { walls, normals, values, rates, duration, cap })
+/// One flight, before, during or after it.
+#[derive(Debug)]
+pub struct Path<'a> {
+    /// `A x`.
+    pub values: &'a mut [f64],
+    /// `A v`.
+    pub rates: &'a mut [f64],
+    /// The time left to fly. It is 0 afterwards, unless the path met the cap.
+    pub remaining: f64,
+    /// The reflections so far.
+    pub reflections: u64,
 }
 
-pub(super) struct Flight<'a> {
+/// Flies each path to its end, or until it would reflect more than `cap` times.
+///
+/// Paths go in pairs that take turns: each reflection waits for a long chain of dependent
+/// instructions, and the other path's pass fills that wait. No path's result depends on its partner.
+#[inline]
+pub fn fly(walls: Walls<'_>, normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
+    Arch::new().dispatch(Flights { walls, normals, paths, cap });
+}
+
+pub(super) struct Flights<'a, 'b> {
     pub walls: Walls<'a>,
     pub normals: Normals<'a>,
-    pub values: &'a mut [f64],
-    pub rates: &'a mut [f64],
-    pub duration: f64,
+    pub paths: &'a mut [Path<'b>],
     pub cap: u64,
 }
 
-impl WithSimd for Flight<'_> {
-    type Output = Option<u64>;
+/// What a path does in its next pass: `values += time * rates`, then `rates += kick * normal of wall`.
+#[derive(Clone, Copy)]
+struct Leg {
+    wall: usize,
+    time: f64,
+    kick: f64,
+}
+
+impl WithSimd for Flights<'_, '_> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Option<u64> {
-        let Self { walls, mut normals, values, rates, duration: mut remaining, cap } = self;
-        let rows = values.len();
-        // The first pass moves and reflects by zero, so any finite column serves as its normal.
-        let (mut wall, mut time, mut kick) = (0, 0.0, 0.0);
-        for reflections in 0..=cap {
-            let normal = match &mut normals {
-                Normals::Gram(gram) => &gram[wall * rows..][..rows],
-                Normals::Rows { columns, scratch } => {
-                    scratch.fill(0.0);
-                    for direction in columns.chunks_exact(rows) {
-                        AddScaled { values: scratch, factor: direction[wall], direction }.with_simd(simd);
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { walls, mut normals, paths, cap } = self;
+        for pair in paths.chunks_mut(2) {
+            // The first pass moves and reflects by zero, so any wall serves.
+            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg { wall: 0, time: 0.0, kick: 0.0 }));
+            while legs.iter().any(Option::is_some) {
+                for (path, next) in pair.iter_mut().zip(&mut legs) {
+                    let Some(leg) = next.take() else { continue };
+                    let (wall, time) =
+                        fused_pass(simd, walls, normals.column(simd, leg.wall, path.values.len()), path, leg);
+                    if time >= path.remaining {
+                        let factor = std::mem::take(&mut path.remaining);
+                        AddScaled { values: path.values, factor, direction: path.rates }.with_simd(simd);
+                    } else {
+                        path.remaining -= time;
+                        path.reflections += 1;
+                        *next = (path.reflections <= cap).then_some(Leg { wall, time, kick: -2.0 * path.rates[wall] });
                     }
-                    &**scratch
                 }
-            };
-            wall = fused_pass(simd, walls, values, rates, time, kick, normal);
-            let rate = rates[wall];
-            let (below, above) = (values[wall] - walls.lower[wall], walls.upper[wall] - values[wall]);
-            let slack = std::hint::select_unpredictable(rate < 0.0, below, above).max(0.0);
-            if slack >= remaining * rate.abs() {
-                AddScaled { values, factor: remaining, direction: rates }.with_simd(simd);
-                return Some(reflections);
             }
-            time = slack / rate.abs();
-            kick = -2.0 * rate;
-            remaining -= time;
         }
-        None
     }
 }
 
-/// `values += time * rates`, then `rates += kick * normal`. Returns the row that is hit next.
-#[inline(always)]
-fn fused_pass<S: Simd>(
-    simd: S,
-    walls: Walls<'_>,
-    values: &mut [f64],
-    rates: &mut [f64],
-    time: f64,
-    kick: f64,
-    normal: &[f64],
-) -> usize {
-    const FIRST_ROWS: [u64; Lanes::BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
-    let row_bits = values.len().next_power_of_two() as u64 - 1;
-    let (values, rates) = (S::as_mut_simd_f64s(values).0, S::as_mut_simd_f64s(rates).0);
-    let count = values.len();
-    let rates = &mut rates[..count];
-    let (lower, upper) = (&S::as_simd_f64s(walls.lower).0[..count], &S::as_simd_f64s(walls.upper).0[..count]);
-    let normal = &S::as_simd_f64s(normal).0[..count];
-    let (time, kick, zero) = (simd.splat_f64s(time), simd.splat_f64s(kick), simd.splat_f64s(0.0));
-    let stride = simd.splat_u64s(S::F64_LANES as u64);
-
-    // Each lane keeps its earliest hit as slack and speed, and compares by cross-multiplication: division is slow.
-    #[derive(Clone, Copy)]
-    struct Earliest<S: Simd>(S::f64s, S::f64s, S::u64s);
-    let mut rows = S::as_simd_u64s(&FIRST_ROWS).0[0];
-    let none = Earliest::<S>(simd.splat_f64s(1e100), simd.splat_f64s(1.0), rows);
-    macro_rules! keep_earlier {
-        ($best:ident, $new:expr) => {{
-            let new: Earliest<S> = $new;
-            let earlier = simd.less_than_f64s(simd.mul_f64s(new.0, $best.1), simd.mul_f64s($best.0, new.1));
-            $best = Earliest(
-                simd.select_f64s(earlier, new.0, $best.0),
-                simd.select_f64s(earlier, new.1, $best.1),
-                simd.select_u64s(earlier, new.2, $best.2),
-            );
-        }};
+impl Normals<'_> {
+    /// The products of row `wall` with all `length` rows.
+    #[inline(always)]
+    fn column<S: Simd>(&mut self, simd: S, wall: usize, length: usize) -> &[f64] {
+        match self {
+            Self::Gram(gram) => &gram[wall * length..][..length],
+            Self::Rows { columns, scratch } => {
+                scratch.fill(0.0);
+                for direction in columns.chunks_exact(length) {
+                    AddScaled { values: scratch, factor: direction[wall], direction }.with_simd(simd);
+                }
+                scratch
+            }
+        }
     }
+}
+
+/// A hit in each lane. Its time is `slack / speed`, and is compared by cross-multiplication, since division is slow.
+#[derive(Clone, Copy)]
+struct Hits<S: Simd> {
+    slack: S::f64s,
+    speed: S::f64s,
+    row: S::u64s,
+}
+
+impl<S: Simd> Hits<S> {
+    #[inline(always)]
+    fn or_earlier(self, simd: S, new: Self) -> Self {
+        let wins = simd.less_than_f64s(simd.mul_f64s(new.slack, self.speed), simd.mul_f64s(self.slack, new.speed));
+        Self {
+            slack: simd.select_f64s(wins, new.slack, self.slack),
+            speed: simd.select_f64s(wins, new.speed, self.speed),
+            row: simd.select_u64s(wins, new.row, self.row),
+        }
+    }
+
+    /// The row and time of the earliest lane. The row rides in the last bits of the time, so that one reduction finds
+    /// both; with a thousand rows that rounds the time down by at most 2e-13 of itself.
+    #[inline(always)]
+    fn earliest(self, simd: S, rows: usize) -> (usize, f64) {
+        let row_bits = rows.next_power_of_two() as u64 - 1;
+        // Rounding may have left a slack just below zero. That wall is hit at once.
+        let times = simd.max_f64s(simd.div_f64s(self.slack, self.speed), simd.splat_f64s(1e-200));
+        let cleared = simd.and_u64s(simd.transmute_u64s_f64s(times), simd.splat_u64s(!row_bits));
+        let first = simd.reduce_min_f64s(simd.transmute_f64s_u64s(simd.or_u64s(cleared, self.row))).to_bits();
+        ((first & row_bits) as usize, f64::from_bits(first & !row_bits))
+    }
+}
+
+/// Flies one leg, and gives the row and time of the next hit.
+#[inline(always)]
+fn fused_pass<S: Simd>(simd: S, walls: Walls<'_>, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
+    const LANES: [u64; Lanes::BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
+    let values = S::as_mut_simd_f64s(path.values).0;
+    let count = values.len();
+    let (rates, normal) = (&mut S::as_mut_simd_f64s(path.rates).0[..count], &S::as_simd_f64s(normal).0[..count]);
+    let (lower, upper) = (&S::as_simd_f64s(walls.lower).0[..count], &S::as_simd_f64s(walls.upper).0[..count]);
+    let (time, kick) = (simd.splat_f64s(leg.time), simd.splat_f64s(leg.kick));
+    let (mut row, stride) = (S::as_simd_u64s(&LANES).0[0], simd.splat_u64s(S::F64_LANES as u64));
+    let none = Hits::<S> { slack: simd.splat_f64s(1e150), speed: simd.splat_f64s(1.0), row };
+    // A macro, because a closure would not be compiled for the instruction set of its caller.
     macro_rules! update {
         ($i:expr) => {{
             let value = simd.mul_add_e_f64s(time, rates[$i], values[$i]);
             let rate = simd.mul_add_e_f64s(kick, normal[$i], rates[$i]);
-            (values[$i], rates[$i]) = (value, rate);
             let (below, above) = (simd.sub_f64s(value, lower[$i]), simd.sub_f64s(upper[$i], value));
-            let slack = simd.select_f64s(simd.less_than_f64s(rate, zero), below, above);
-            let next = simd.add_u64s(rows, stride);
-            Earliest::<S>(slack, simd.abs_f64s(rate), std::mem::replace(&mut rows, next))
+            (values[$i], rates[$i]) = (value, rate);
+            let slack = simd.select_f64s(simd.less_than_f64s(rate, simd.splat_f64s(0.0)), below, above);
+            let next = simd.add_u64s(row, stride);
+            Hits::<S> { slack, speed: simd.abs_f64s(rate), row: std::mem::replace(&mut row, next) }
         }};
     }
-    let (mut even, mut odd) = (none, none);
-    for pair in 0..count / 2 {
-        keep_earlier!(even, update!(2 * pair));
-        keep_earlier!(odd, update!(2 * pair + 1));
+    let (mut best, mut rest, mut i) = (none, none, 0);
+    // Four vectors settle among themselves first, because each comparison with `best` waits for the one before.
+    while i + 3 < count {
+        let (first, second) =
+            (update!(i).or_earlier(simd, update!(i + 1)), update!(i + 2).or_earlier(simd, update!(i + 3)));
+        (best, i) = (best.or_earlier(simd, first.or_earlier(simd, second)), i + 4);
     }
-    if count % 2 == 1 {
-        keep_earlier!(even, update!(count - 1));
+    for i in i..count {
+        rest = rest.or_earlier(simd, update!(i));
     }
-    keep_earlier!(even, odd);
-
-    // The row rides in the last bits of its time, so one reduction finds both. The caller recomputes the time.
-    let times = simd.max_f64s(simd.div_f64s(even.0, even.1), simd.splat_f64s(1e-200));
-    let cleared = simd.and_u64s(simd.transmute_u64s_f64s(times), simd.splat_u64s(!row_bits));
-    let first = simd.reduce_min_f64s(simd.transmute_f64s_u64s(simd.or_u64s(cleared, even.2)));
-    (first.to_bits() & row_bits) as usize
+    best.or_earlier(simd, rest).earliest(simd, count * S::F64_LANES)
 }

@@ -8,7 +8,7 @@ mod flight;
 mod series;
 
 pub use chord::{add_scaled, chord, reciprocal};
-pub use flight::{Normals, fly};
+pub use flight::{Normals, Path, fly};
 pub use series::{dot, lagged_overlap, range, sum};
 
 /// The limits `lower <= A x <= upper` of every row. Either may be infinite.

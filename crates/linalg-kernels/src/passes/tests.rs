@@ -1,1 +1,171 @@
+//! Every pass, on every instruction set of this processor, against plain scalar code.
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use pulp::{Arch, Simd, WithSimd};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::chord::Chord;
+use super::flight::Flights;
+use super::series::Dot;
+use super::*;
+use crate::Lanes;
+
+/// Runs `check` once for each instruction set.
+macro_rules! for_each_level {
+    (|$level:ident| $check:block) => {
+        for level in 0..3 {
+            let $level = Level(level);
+            $check
+        }
+    };
+}
+
+struct Level(u8);
+
+impl Level {
+    fn run<Pass: WithSimd>(&self, pass: Pass) -> Pass::Output {
+        #[cfg(target_arch = "x86_64")]
+        if let (1, Some(avx2)) = (self.0, pulp::x86::V3::try_new()) {
+            return Simd::vectorize(avx2, pass);
+        }
+        if self.0 == 0 { pulp::Scalar::new().vectorize(pass) } else { Arch::new().dispatch(pass) }
+    }
+}
+
+/// A polytope around the origin with unit rows, a third of them one-sided.
+struct Table {
+    rows: Vec<Vec<f64>>,
+    lower: Lanes,
+    upper: Lanes,
+}
+
+impl Table {
+    fn new(rows: Vec<Vec<f64>>, lower: &[f64], upper: &[f64]) -> Self {
+        let unit = |row: Vec<f64>| row.iter().map(|a| a / plain_dot(&row, &row).sqrt()).collect();
+        let (lower, upper) = (Lanes::from_slice(lower, f64::NEG_INFINITY), Lanes::from_slice(upper, f64::INFINITY));
+        Self { rows: rows.into_iter().map(unit).collect(), lower, upper }
+    }
+
+    fn random(rng: &mut ChaCha8Rng, rows: usize, dimension: usize) -> Self {
+        let lower: Vec<_> =
+            (0..rows).map(|i| if i % 3 == 2 { f64::NEG_INFINITY } else { -rng.random_range(0.5..2.0) }).collect();
+        let upper: Vec<_> = (0..rows).map(|_| rng.random_range(0.5..2.0)).collect();
+        Self::new((0..rows).map(|_| vector(rng, dimension)).collect(), &lower, &upper)
+    }
+
+    fn walls(&self) -> Walls<'_> {
+        Walls { lower: &self.lower, upper: &self.upper }
+    }
+
+    fn times(&self, x: &[f64]) -> Lanes {
+        Lanes::from_slice(&self.rows.iter().map(|row| plain_dot(row, x)).collect::<Vec<_>>(), 0.0)
+    }
+
+    fn gram(&self) -> Vec<f64> {
+        self.rows.iter().flat_map(|row| self.times(row).to_vec()).collect()
+    }
+
+    /// The row and time of the next hit, in the body's own coordinates.
+    fn next_hit(&self, x: &[f64], v: &[f64]) -> (usize, f64) {
+        let time = |i: usize| {
+            let rate = plain_dot(&self.rows[i], v);
+            (if rate > 0.0 { self.upper[i] } else { self.lower[i] } - plain_dot(&self.rows[i], x)) / rate
+        };
+        (0..self.rows.len()).map(|i| (i, time(i))).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
+    }
+
+    fn plain_flight(&self, x: &mut [f64], v: &mut [f64], mut duration: f64) -> u64 {
+        for reflections in 0.. {
+            let (row, time) = self.next_hit(x, v);
+            x.iter_mut().zip(&*v).for_each(|(x, v)| *x += time.min(duration) * v);
+            if time >= duration {
+                return reflections;
+            }
+            let kick = -2.0 * plain_dot(&self.rows[row], v);
+            v.iter_mut().zip(&self.rows[row]).for_each(|(v, a)| *v += kick * a);
+            duration -= time;
+        }
+        unreachable!()
+    }
+}
+
+fn plain_dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| a * b).sum()
+}
+
+fn vector(rng: &mut ChaCha8Rng, length: usize) -> Vec<f64> {
+    (0..length).map(|_| rng.random_range(-1.0..1.0)).collect()
+}
+
+fn close(left: &[f64], right: &[f64]) -> bool {
+    left.iter().zip(right).all(|(a, b)| (a - b).abs() < 1e-8)
+}
+
+#[test]
+fn a_path_in_the_triangle_ends_where_geometry_says() {
+    let limits = [0.0, 0.0, 0.5f64.sqrt()];
+    let triangle = Table::new(vec![vec![-1.0, 0.0], vec![0.0, -1.0], vec![1.0, 1.0]], &[f64::NEG_INFINITY; 3], &limits);
+    let run = |cap| {
+        let (mut values, mut rates) = (triangle.times(&[0.2, 0.3]), triangle.times(&[0.6, 0.8]));
+        let mut paths = [Path { values: &mut values, rates: &mut rates, remaining: 1.0, reflections: 0 }];
+        fly(triangle.walls(), Normals::Gram(&triangle.gram()), &mut paths, cap);
+        (paths[0].reflections, paths[0].remaining, values, rates)
+    };
+    let (reflections, remaining, values, rates) = run(2);
+    assert!(reflections == 2 && remaining == 0.0);
+    assert!(close(&values, &triangle.times(&[0.1, 0.2])) && close(&rates, &triangle.times(&[0.8, -0.6])));
+    assert!(run(1).1 > 0.0, "a path past the cap is left unfinished");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn flights_match_plain_reflections(seed: u64, rows in 6..90usize, dimension in 2..6usize, stored: bool) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let table = Table::random(&mut rng, rows, dimension);
+        let unit = |j| (0..dimension).map(|k| f64::from(k == j)).collect::<Vec<_>>();
+        let (gram, columns): (_, Vec<_>) = (table.gram(), (0..dimension).flat_map(|j| table.times(&unit(j)).to_vec()).collect());
+        let velocities: Vec<_> = (0..3).map(|_| vector(&mut rng, dimension)).collect();
+        for_each_level!(|level| {
+            let mut states: Vec<_> = velocities.iter().map(|v| (Lanes::filled(rows, 0.0), table.times(v))).collect();
+            let mut paths: Vec<_> = states.iter_mut().map(|(values, rates)| Path { values, rates, remaining: 4.0, reflections: 0 }).collect();
+            let scratch = &mut Lanes::filled(rows, 0.0);
+            let normals = if stored { Normals::Gram(&gram) } else { Normals::Rows { columns: &columns, scratch } };
+            level.run(Flights { walls: table.walls(), normals, paths: &mut paths, cap: 1000 });
+            for (path, velocity) in paths.iter().zip(&velocities) {
+                let (mut x, mut v) = (vec![0.0; dimension], velocity.clone());
+                prop_assert_eq!(path.reflections, table.plain_flight(&mut x, &mut v, 4.0));
+                prop_assert!(close(path.values, &table.times(&x)) && close(path.rates, &table.times(&v)));
+            }
+        });
+    }
+
+    #[test]
+    fn chords_end_at_the_first_walls(seed: u64, rows in 6..90usize) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let (table, direction) = (Table::random(&mut rng, rows, 3), vector(&mut rng, 3));
+        let (x, backwards) = ([0.1, -0.2, 0.1], direction.iter().map(|d| -d).collect::<Vec<_>>());
+        let reciprocals: Vec<_> = table.times(&direction).iter().map(|&rate| reciprocal(rate)).collect();
+        for_each_level!(|level| {
+            let (back, ahead) = level.run(Chord { walls: table.walls(), values: &table.times(&x), reciprocals: &reciprocals });
+            prop_assert!(close(&[-back, ahead], &[table.next_hit(&x, &backwards).1, table.next_hit(&x, &direction).1]));
+        });
+    }
+
+    #[test]
+    fn reductions_match_plain_loops(seed: u64, length in 1..200usize, lag in 0..200usize) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let (left, right) = (vector(&mut rng, length), vector(&mut rng, length));
+        for_each_level!(|level| { prop_assert!(close(&[level.run(Dot(&left, &right))], &[plain_dot(&left, &right)])); });
+        prop_assert!(close(&[sum(&left)], &[left.iter().sum()]));
+        prop_assert_eq!(range(&left), (left.iter().copied().fold(1.0, f64::min), left.iter().copied().fold(-1.0, f64::max)));
+
+        let mut bits = vec![0; length / 64 + 2];
+        (0..length).filter(|&i| left[i] > 0.0).for_each(|i| bits[i / 64] |= 1 << (i % 64));
+        let pairs = (lag..length).filter(|&i| left[i] > 0.0 && left[i - lag] > 0.0).count();
+        prop_assert_eq!(lagged_overlap(&bits, lag), pairs as u64);
+    }
+}

@@ -80,12 +80,15 @@ impl Chart {
         self.coordinates.len()
     }
 
-    /// The forms that have a limit, and the limits of those followed by the limits of the coordinates.
-    pub fn walls(&self) -> (Mat<f64>, Vec<(f64, f64)>) {
+    /// The forms that have a limit, and then the coordinates.
+    pub fn walls(&self) -> (SparseRows, Vec<(f64, f64)>) {
         let limited = |&i: &usize| self.form_limits[i].0.is_finite() || self.form_limits[i].1.is_finite();
         let rows: Vec<_> = (0..self.forms.rows()).filter(limited).collect();
         let limits = rows.iter().map(|&i| self.form_limits[i]).chain(self.coordinate_limits.iter().copied()).collect();
-        (self.dense(rows.into_iter().map(|i| (Form::Combination(i), 1.0))), limits)
+        let mut walls =
+            SparseRows::from_rows(self.dimension(), rows.iter().map(|&i| self.forms.row(i).iter().copied()));
+        (0..self.dimension()).for_each(|k| walls.push([(k, 1.0)]));
+        (walls, limits)
     }
 
     /// A matrix with the given multiples of forms as its rows.

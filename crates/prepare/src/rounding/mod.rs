@@ -18,6 +18,8 @@ use crate::{PrepareError, Presolved};
 
 /// The most rows times dimensions of a dense body. Preparing one of that size takes about 10 GB.
 pub const MOST_DENSE_ENTRIES: usize = 200_000_000;
+/// If a coordinate of the chart changes at most this many rows on average, chords follow the chart's axes.
+const SPARSE_AXIS: usize = 8;
 /// The origin goes at most this far from the centre toward the boundary.
 const FARTHEST_ORIGIN: f64 = 0.98;
 
@@ -87,12 +89,14 @@ fn round_within(
 ) -> Result<Rounded, PrepareError> {
     control.report(Stage::Rounding, Some(0.0));
     let chart = Chart::new(presolved)?;
-    let (forms, mut limits) = chart.walls();
+    let (walls, mut limits) = chart.walls();
+    let first_coordinate = walls.rows() - chart.dimension();
+    let mut forms = Mat::zeros(first_coordinate, chart.dimension());
+    (0..first_coordinate).for_each(|i| walls.row(i).iter().for_each(|&(k, value)| forms[(i, k)] = value));
     let Shape { rows, factor, origin, settled } = match rounding {
         Rounding::None if chart.dimension() > 0 => Shape::as_given(&chart, forms.as_ref())?,
         _ => propagation::fit(forms.as_ref(), &limits, most_sweeps, control)?,
     };
-    let first_coordinate = forms.nrows();
     drop(forms);
 
     // A fit that has not settled may have its mean outside. The centre never is.
@@ -105,14 +109,22 @@ fn round_within(
     }
     // The body scales its rows to unit length, so coordinate k is `lengths[k]` times its readout.
     let length = |row: &[f64]| dot(row, row).sqrt();
-    let lengths: Vec<_> = (first_coordinate..rows.ncols()).map(|k| length(rows.col_as_slice(k))).collect();
-    let (projection, variables) = way_back(presolved, &chart, &shifts[first_coordinate..], &lengths);
+    let wall_lengths: Vec<_> = (0..rows.ncols()).map(|i| length(rows.col_as_slice(i))).collect();
+    let lengths = &wall_lengths[first_coordinate..];
+    let (projection, variables) = way_back(presolved, &chart, &shifts[first_coordinate..], lengths);
     let frame_row = |(&(subject, unit), length): (&(Subject, f64), &f64)| match subject {
         Subject::Variable(j) => vec![(j, 1.0 / (unit * length))],
         Subject::Row(i) => presolved.polytope.matrix().row(i).iter().map(|&(j, a)| (j, a / (unit * length))).collect(),
     };
-    let frame = SparseRows::from_rows(variables.variables(), chart.coordinates.iter().zip(&lengths).map(frame_row));
-    let body = DensePolytope::new(rows.transpose(), &limits, factor.transpose().to_owned());
+    let frame = SparseRows::from_rows(variables.variables(), chart.coordinates.iter().zip(lengths).map(frame_row));
+    let mut body = DensePolytope::new(rows.transpose(), &limits, factor.transpose().to_owned());
+    if rounding != Rounding::None && walls.nonzeros() <= SPARSE_AXIS * chart.dimension() {
+        let unit = walls
+            .iter()
+            .zip(&wall_lengths)
+            .map(|(wall, length)| wall.iter().map(move |&(k, value)| (k, value / length)));
+        body = body.with_sparse_axes(&SparseRows::from_rows(chart.dimension(), unit).transpose());
+    }
     Ok(Rounded { body, projection, variables, frame, settled })
 }
 
@@ -173,3 +185,6 @@ impl Rounded {
         self.body.point_of(&(0..self.frame.rows()).map(|k| self.frame.dot(k, &moves)).collect::<Vec<_>>())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -24,6 +24,8 @@ const LEAST_ESS: (f64, f64) = (200.0, 25.0);
 const LEAST_DRAWS: (usize, usize) = (512, 50);
 /// A run stores at most this many draws for each effective one that it needs; past that it thins.
 const MOST_DRAWS_PER_ESS: f64 = 4.0;
+/// Below this ESS, its estimate can be off by a factor of two.
+const ROUGH_ESS: f64 = 500.0;
 /// A run gives up once it has had to thin this many times more than warm-up foresaw.
 const MOST_EXTRA_THINNING: u64 = 256;
 
@@ -153,7 +155,7 @@ fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Resul
         None => (MOST_DRAWS_PER_ESS * needed_ess / chains).max(2.0 * least),
     };
     let mut foreseen = (needed_ess / plan.effective / chains).min(most);
-    let mut next = if has_fixed_length(settings) { asked } else { foreseen / 4.0 }.max(least);
+    let mut next = if has_fixed_length(settings) { asked } else { foreseen / 8.0 }.max(least);
     loop {
         foreseen = foreseen.max(next);
         ensemble.extend_to(2 * (next / 2.0).ceil() as usize, |length| {
@@ -168,13 +170,16 @@ fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Resul
         if (verdict.passes() && length >= asked) || exhausted {
             return Ok(verdict);
         }
-        next = (length * verdict.growth().min(16.0)).max(asked);
+        let growth = verdict.growth(plan.diagnosis_share(ensemble.series()));
+        // A forecast from a small ESS is rough, so go half way and look again.
+        next = (length * if verdict.min_ess < ROUGH_ESS && growth > 3.0 { growth / 2.0 } else { growth }.min(16.0))
+            .max(asked);
+        foreseen = length * growth;
         while next > most && settings.thinning.is_none() {
             ensemble.halve();
-            next /= 2.0;
+            (next, foreseen) = (next / 2.0, foreseen / 2.0);
         }
         next = next.min(most);
-        foreseen = next;
     }
 }
 

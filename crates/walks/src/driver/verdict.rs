@@ -39,14 +39,15 @@ impl Verdict {
         (0..self.series.len()).min_by(|&a, &b| self.series[a].ess().total_cmp(&self.series[b].ess()))
     }
 
-    /// How many times longer the run should grow to pass at the next check, most likely.
-    pub(super) fn growth(&self) -> f64 {
+    /// How many times longer the run should grow to pass at the next check. The costlier a check is beside the
+    /// draws themselves, the wider the margin.
+    pub(super) fn growth(&self, check_cost: f64) -> f64 {
         // The smallest of many noisy estimates lies a few standard errors low, and more so in a short run.
         let underlying = |smallest: f64| (1.5 + (2.25 + smallest).sqrt()).powi(2);
         let for_ess = underlying(self.needed_ess) / underlying(self.min_ess);
         // The excess of R-hat over 1 falls in proportion to the length, but is too noisy to plan far ahead by.
         let for_rhat = ((self.max_rhat - 1.0) / (self.rhat_limit - 1.0)).min(1.5);
-        let margin = 1.02 + 1.0 / self.needed_ess.sqrt();
-        for_ess.max(for_rhat).max(1.0) * margin
+        let margin = 1.0 + (4.0 * check_cost).min(1.0) * (0.03 + 1.5 / self.min_ess.max(100.0).sqrt());
+        (for_ess.max(for_rhat) * margin).max(1.05)
     }
 }

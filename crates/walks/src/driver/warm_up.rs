@@ -18,7 +18,7 @@ const MIXED: f64 = 0.2;
 /// The share of effective draws to thin to. Sparser draws waste steps, and denser ones waste memory.
 const AIM: f64 = 0.42;
 /// The work of storing and diagnosing one series of one draw.
-const DIAGNOSIS_WORK: f64 = 100.0;
+const DIAGNOSIS_WORK: f64 = 75.0;
 /// A pilot that has not mixed gives up once it has doubled this often and also done this much work, about 10 s.
 const PATIENCE: (u32, u64) = (8, 70_000_000_000);
 
@@ -36,21 +36,32 @@ impl Plan {
         self.effective / (self.work_per_step * self.gait.thinning as f64 + DIAGNOSIS_WORK * series as f64)
     }
 
-    /// The same walk thinned to the aim, if its correlations fall geometrically, and to no less work than
-    /// diagnosing a draw takes.
+    /// The same walk thinned to the aim, or further while that saves more diagnosing than it costs, if its
+    /// correlations fall geometrically. A draw never takes less work than diagnosing it.
     fn rethinned(self, sweep: u64, series: usize) -> Self {
         let decay = |effective: f64| 2.0 * effective.min(0.95).atanh();
         let per_step = decay(self.effective) / self.gait.thinning as f64;
-        let sweeps = (decay(AIM) / per_step / sweep as f64).round();
+        let thinned = |thinning: u64| Self {
+            gait: Gait { thinning, ..self.gait },
+            effective: (per_step * thinning as f64 / 2.0).tanh(),
+            ..self
+        };
+        let aimed = (decay(AIM) / per_step / sweep as f64).round();
         let least = (DIAGNOSIS_WORK * series as f64 / self.work_per_step / sweep as f64).ceil();
-        let thinning = sweep * sweeps.max(least).max(1.0) as u64;
-        Self { gait: Gait { thinning, ..self.gait }, effective: (per_step * thinning as f64 / 2.0).tanh(), ..self }
+        let sweeps = aimed.max(least).clamp(1.0, 1e9) as u64;
+        let choices = [2, 3, 4, 6].map(|halves| thinned(sweep * (sweeps * halves / 2)));
+        choices.into_iter().max_by(|a, b| a.ess_per_work(series).total_cmp(&b.ess_per_work(series))).unwrap_or(self)
+    }
+
+    /// The work of diagnosing a draw, as a share of the work of making it.
+    pub fn diagnosis_share(&self, series: usize) -> f64 {
+        DIAGNOSIS_WORK * series as f64 / (self.work_per_step * self.gait.thinning as f64)
     }
 }
 
 /// The best way to go on, or `None` if no walk mixed. The ensemble then holds the last attempt.
 pub(super) fn warm_up(ensemble: &mut Ensemble<'_>, settings: &Settings, needed_ess: f64) -> Result<Option<Plan>, Stop> {
-    let draws = (needed_ess as usize / 25).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
+    let draws = (needed_ess as usize / 60).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
     let length = draws.div_ceil(2 * ensemble.chains()).max(8) * 2;
     let (series, mut best) = (ensemble.series(), None::<Plan>);
     for (index, bound) in ensemble.walks.iter().enumerate() {
