@@ -3,7 +3,7 @@
 use isotrope_linalg_kernels::Wide;
 use isotrope_oracles::Control;
 
-use crate::iterate::{Iterate, local_scales, walls};
+use crate::iterate::{Iterate, MOST_CLEAN_STEPS, local_scales, walls};
 use crate::{SolverError, System};
 
 const MOST_ITERATIONS: usize = 200;
@@ -53,7 +53,7 @@ impl Interior {
 
     /// Moves the point close to the analytic centre. The set must be bounded.
     pub fn centre(&mut self, control: &Control<'_>) -> Result<(), SolverError> {
-        let mut iterate = Iterate::new(&self.system, self.x.clone(), 1.0)?;
+        let mut iterate = Iterate::new(&self.system, &self.magnitudes, self.x.clone(), 1.0)?;
         let zeros = vec![0.0; self.x.len()];
         for _ in 0..MOST_ITERATIONS {
             let directions = iterate.directions(&zeros, &zeros, control)?;
@@ -65,7 +65,14 @@ impl Interior {
                 break;
             }
         }
-        iterate.polish(control)?;
+        for _ in 0..MOST_CLEAN_STEPS {
+            if iterate.meets_rows() {
+                break;
+            }
+            let directions = iterate.directions(&zeros, &zeros, control)?;
+            let step = iterate.step(&directions, 1.0, 0.0);
+            iterate.advance(&step, (step.lengths(0.9).0, 0.0))?;
+        }
         self.x = iterate.x;
         Ok(())
     }
@@ -76,16 +83,18 @@ impl Interior {
         if spread == 0.0 {
             return Ok(self.point());
         }
-        let mut iterate = Iterate::new(&self.system, self.x.clone(), spread)?;
+        let mut iterate = Iterate::new(&self.system, &self.magnitudes, self.x.clone(), spread)?;
         let (no_pull, count) = (vec![0.0; cost.len()], iterate.walls.len() as f64);
+        let value_at = |x: &[Wide]| cost.iter().zip(x).map(|(c, x)| c * x.0).sum::<f64>();
         // The duals bound the objective only once they have taken up the cost.
         let mut dual_residual = 1.0;
         // Taking the rows' share out of the cost changes no direction, and keeps the large parts from cancelling.
         let mut reduced_cost = cost.to_vec();
         for _ in 0..MOST_ITERATIONS {
             let gap: f64 = iterate.walls.iter().map(|wall| wall.slack * wall.dual).sum();
-            let value: f64 = cost.iter().zip(&iterate.x).map(|(c, x)| c * x.0).sum();
-            if gap <= GAP * value.abs().max(0.01 * spread) && dual_residual <= GAP {
+            let (value, gain) = (value_at(&iterate.x), (value_at(&self.x) - value_at(&iterate.x)).abs());
+            // The gain over the centre sets the scale where the optimum is 0, and the spread where the gain is.
+            if gap <= GAP * value.abs().clamp(1e-3 * gain, gain).max(1e-9 * spread) && dual_residual <= GAP {
                 return Ok(iterate.x.iter().map(|x| x.0).collect());
             }
             let directions = iterate.directions(&reduced_cost, &no_pull, control)?;

@@ -2,12 +2,15 @@
 //!
 //! The point has 32 digits, so that a slack of 1e-12 beside a bound of 1e8 is still known in full.
 
-use isotrope_linalg_kernels::{Inexact, SaddleSolution, SaddleSolver, Wide};
+use isotrope_linalg_kernels::{Inexact, SaddleSolution, SaddleSolver, Sides, Wide};
 use isotrope_oracles::{Control, Side};
 
 use crate::{SolverError, System};
 
-const MOST_POLISHES: usize = 3;
+/// A row is met if its residual is this share of its terms.
+const MET: f64 = 1e-15;
+/// A step that only removes the residual shrinks it by twelve digits or so. This many are enough for any set.
+pub(crate) const MOST_CLEAN_STEPS: usize = 3;
 
 /// One finite bound.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +67,7 @@ pub(crate) struct Directions {
 }
 
 pub(crate) struct Step {
-    x: Vec<Wide>,
+    x: Vec<f64>,
     /// The relative changes of each wall's slack and dual.
     changes: Vec<(f64, f64)>,
 }
@@ -88,13 +91,14 @@ pub(crate) struct Iterate<'a> {
     pub system: &'a System,
     pub x: Vec<Wide>,
     pub walls: Vec<Wall>,
+    magnitudes: &'a [f64],
     solver: SaddleSolver<'a>,
 }
 
 impl<'a> Iterate<'a> {
-    pub fn new(system: &'a System, x: Vec<Wide>, mu: f64) -> Result<Self, SolverError> {
-        let solver = SaddleSolver::new(&system.matrix, &system.unbounded_columns()).ok_or(SolverError::OutOfMemory)?;
-        Ok(Self { system, walls: walls(system, &x, mu), x, solver })
+    pub fn new(system: &'a System, magnitudes: &'a [f64], x: Vec<Wide>, mu: f64) -> Result<Self, SolverError> {
+        let solver = SaddleSolver::new(&system.matrix, system.unbounded_columns()).ok_or(SolverError::OutOfMemory)?;
+        Ok(Self { system, walls: walls(system, &x, mu), x, magnitudes, solver })
     }
 
     /// The direction in which the barrier falls fastest.
@@ -110,12 +114,17 @@ impl<'a> Iterate<'a> {
 
     /// The directions for minimizing `(cost + mu * pull) · x + mu * barrier`.
     pub fn directions(&mut self, cost: &[f64], pull: &[f64], control: &Control<'_>) -> Result<Directions, SolverError> {
-        control.check()?;
-        let residuals = self.residuals();
-        let descent: Vec<_> = cost.iter().map(|c| -c).collect();
-        let centring: Vec<_> = self.barrier_descent().iter().zip(pull).map(|(push, pull)| push - pull).collect();
+        let centring = self.barrier_descent().iter().zip(pull).map(|(push, pull)| push - pull).collect();
+        let sides = [
+            Sides { gradient: cost.iter().map(|c| -c).collect(), gap: self.residuals() },
+            Sides { gradient: centring, gap: vec![0.0; self.system.rhs.len()] },
+        ];
         let curvature = self.per_column(|wall| wall.dual / wall.slack);
-        let solved = self.solver.solve(&curvature, &[(&descent, &residuals), (&centring, &vec![0.0; residuals.len()])]);
+        let scales = || {
+            let fallback = local_scales(self.system, &self.walls, self.magnitudes);
+            curvature.iter().zip(fallback).map(|(&h, scale)| if h > 0.0 { h.sqrt().recip() } else { scale }).collect()
+        };
+        let solved = self.solver.solve(&curvature, &sides, scales, || control.check())?;
         let [affine, centring] = solved.and_then(|both| both.try_into().ok()).ok_or(SolverError::Undecided)?;
         Ok(Directions { affine, centring })
     }
@@ -125,7 +134,7 @@ impl<'a> Iterate<'a> {
         let both = directions.affine.step.iter().zip(&directions.centring.step);
         let x: Vec<_> = both.map(|(&affine, &centring)| affine * share + centring * mu).collect();
         let change = |wall: &Wall| {
-            let slack = wall.sign() * x[wall.column].0 / wall.slack;
+            let slack = wall.sign() * x[wall.column] / wall.slack;
             (slack, mu / (wall.slack * wall.dual) - 1.0 - slack)
         };
         Step { changes: self.walls.iter().map(change).collect(), x }
@@ -139,22 +148,11 @@ impl<'a> Iterate<'a> {
         self.walls.iter().zip(&step.changes).map(product)
     }
 
-    /// Removes what is left of the residual. A solve is accurate beside the size of its step, so after the long steps
-    /// of variables with far bounds, a row of small variables needs these short ones.
-    pub fn polish(&mut self, control: &Control<'_>) -> Result<(), SolverError> {
-        let zeros = vec![0.0; self.x.len()];
-        for _ in 0..MOST_POLISHES {
-            let rows = self.system.matrix.iter().zip(self.residuals());
-            let mut rows =
-                rows.map(|(row, residual)| (residual, row.iter().map(|&(j, a)| (a * self.x[j].0).abs()).sum::<f64>()));
-            if rows.all(|(residual, size)| residual.abs() <= f64::EPSILON * size) {
-                break;
-            }
-            let directions = self.directions(&zeros, &zeros, control)?;
-            let step = self.step(&directions, 1.0, 0.0);
-            self.advance(&step, (step.lengths(0.9).0, 0.0))?;
-        }
-        Ok(())
+    /// Whether every row holds to the rounding of its own terms. A solve is accurate beside the size of its step, so
+    /// after long steps of variables with far bounds, a row of small variables needs another short one.
+    pub fn meets_rows(&self) -> bool {
+        let size = |row: &[(usize, f64)]| row.iter().map(|&(j, a)| (a * self.x[j].0).abs()).sum::<f64>();
+        self.system.matrix.iter().zip(self.residuals()).all(|(row, residual)| residual.abs() <= MET * size(row))
     }
 
     fn residuals(&self) -> Vec<f64> {
@@ -165,7 +163,7 @@ impl<'a> Iterate<'a> {
     }
 
     pub fn advance(&mut self, step: &Step, (primal, dual): (f64, f64)) -> Result<(), SolverError> {
-        self.x.iter_mut().zip(&step.x).for_each(|(x, &change)| *x = *x + change * primal);
+        self.x.iter_mut().zip(&step.x).for_each(|(x, &change)| *x = *x + (primal * change).into());
         for (wall, change) in self.walls.iter_mut().zip(&step.changes) {
             wall.measure(&self.x);
             wall.dual *= 1.0 + dual * change.1;

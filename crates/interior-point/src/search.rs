@@ -7,7 +7,7 @@ use isotrope_linalg_kernels::{Pivots, Wide};
 use isotrope_oracles::{Control, Side, Stage};
 
 use crate::certificate::{Certificate, certify};
-use crate::iterate::{Directions, Iterate, Step, local_scales};
+use crate::iterate::{Directions, Iterate, MOST_CLEAN_STEPS, Step, local_scales};
 use crate::start::{magnitudes, starting_point};
 use crate::{Interior, SolverError, System};
 
@@ -85,7 +85,7 @@ pub fn search(
             let room = sizes[j] + x[j].0.abs();
             fenced.bounds[j] = ((x[j].0 - room).into(), (x[j].0 + room).into());
         }
-        let mut iterate = Iterate::new(&fenced, x, 1.0)?;
+        let mut iterate = Iterate::new(&fenced, &sizes, x, 1.0)?;
         match follow_path(&mut iterate, &sizes, goal, FIRST_PATIENCE << attempt, control) {
             Err(SolverError::Undecided) => {}
             Err(error) => return Err(error),
@@ -112,7 +112,7 @@ fn follow_path(
 ) -> Result<Option<Certificate>, SolverError> {
     // This pull makes the start a centre, and gives an unbounded set a centre at all.
     let (no_cost, pull) = (vec![0.0; sizes.len()], iterate.barrier_descent());
-    let (mut mu, mut previous, mut last_halving) = (1.0, Vec::new(), (0, 1.0));
+    let (mut mu, mut previous, mut last_halving, mut clean_steps) = (1.0, Vec::new(), (0, 1.0), 0);
     for iteration in 1..=MOST_ITERATIONS {
         control.report(Stage::Presolve, None);
         let directions = iterate.directions(&no_cost, &pull, control)?;
@@ -120,14 +120,19 @@ fn follow_path(
         let fastest = 1.0 / to_feasible.reach().0;
         if fastest <= SAFE_SHRINKAGE {
             iterate.advance(&to_feasible, (1.0, 0.0))?;
-            iterate.polish(control)?;
-            return Ok(None);
+            // A row whose terms are all zero never passes the test, so a few clean steps are proof too.
+            clean_steps += 1;
+            if clean_steps == MOST_CLEAN_STEPS || iterate.meets_rows() {
+                return Ok(None);
+            }
+            continue;
         }
+        clean_steps = 0;
 
         let shrinking = iterate
             .walls
             .iter()
-            .filter(|wall| -wall.sign() * directions.affine.step[wall.column].0 >= SUSPECT * fastest * wall.slack);
+            .filter(|wall| -wall.sign() * directions.affine.step[wall.column] >= SUSPECT * fastest * wall.slack);
         let suspects: Vec<_> = shrinking.copied().collect();
         let columns: Vec<_> = suspects.iter().map(|wall| wall.column).collect();
         if columns == previous || iteration % PROOF_INTERVAL == 0 {

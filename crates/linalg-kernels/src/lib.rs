@@ -27,7 +27,7 @@ pub use echelon::{Echelon, Elimination, Leftover, Pivots};
 pub use inexact::Inexact;
 pub use lanes::Lanes;
 pub use parallel_rows::{Multiple, parallel_rows};
-pub use saddle::{SaddleSolution, SaddleSolver};
+pub use saddle::{SaddleSolution, SaddleSolver, Sides};
 pub use sparse::SparseRows;
 pub use wide::Wide;
 

@@ -1,7 +1,4 @@
-//! Double-double arithmetic.
-//!
-//! faer has such a type, but its operations are calls and its blocked factorizations do not take it. These inline
-//! into a SIMD dispatch, where they use fused multiply-adds and vectorize.
+//! Double-double arithmetic, for sums whose terms nearly cancel.
 
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -11,22 +8,15 @@ pub struct Wide(pub f64, pub f64);
 
 impl Wide {
     /// `high + low`, where `high` is the larger.
-    #[inline(always)]
+    #[inline]
     fn normalized(high: f64, low: f64) -> Self {
         let sum = high + low;
         Self(sum, low - (sum - high))
     }
-
-    /// `1 / self`, by one Newton step.
-    #[inline(always)]
-    pub(crate) fn recip(self) -> Self {
-        let guess = 1.0 / self.0;
-        Self::normalized(guess, (Self::from(1.0) - self * guess).0 * guess)
-    }
 }
 
 impl From<f64> for Wide {
-    #[inline(always)]
+    #[inline]
     fn from(value: f64) -> Self {
         Self(value, 0.0)
     }
@@ -35,7 +25,7 @@ impl From<f64> for Wide {
 impl Neg for Wide {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn neg(self) -> Self {
         Self(-self.0, -self.1)
     }
@@ -44,7 +34,7 @@ impl Neg for Wide {
 impl Add for Wide {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn add(self, other: Self) -> Self {
         let sum = self.0 + other.0;
         let taken = sum - self.0;
@@ -55,7 +45,7 @@ impl Add for Wide {
 impl Sub for Wide {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn sub(self, other: Self) -> Self {
         self + -other
     }
@@ -64,19 +54,9 @@ impl Sub for Wide {
 impl Mul<f64> for Wide {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn mul(self, other: f64) -> Self {
         let product = self.0 * other;
         Self::normalized(product, self.1.mul_add(other, self.0.mul_add(other, -product)))
-    }
-}
-
-impl Mul for Wide {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        let product = self.0 * other.0;
-        Self::normalized(product, self.0.mul_add(other.1, self.1.mul_add(other.0, self.0.mul_add(other.0, -product))))
     }
 }

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use isotrope_linalg_kernels::{
-    Echelon, Elimination, Inexact, Pivots, SaddleSolver, SparseRows, Wide, dense, parallel_rows,
+    Echelon, Elimination, Inexact, Pivots, SaddleSolution, SaddleSolver, Sides, SparseRows, Wide, dense, parallel_rows,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -22,6 +22,12 @@ fn units(rng: &mut ChaCha8Rng, count: usize) -> Vec<f64> {
 fn eliminate(matrix: &SparseRows, scales: &[f64], pivots: Pivots) -> Echelon {
     let (rhs, first) = (vec![Inexact::ZERO; matrix.rows()], vec![false; scales.len()]);
     Elimination { matrix, rhs: &rhs, scales, first: &first }.run(pivots, || Ok::<_, ()>(())).unwrap()
+}
+
+fn solve(rows: &SparseRows, curvature: &[f64], sides: Sides) -> SaddleSolution {
+    let mut solver = SaddleSolver::new(rows, curvature.iter().map(|&h| h == 0.0).collect()).unwrap();
+    let scales = || curvature.iter().map(|&h| if h > 0.0 { h.sqrt().recip() } else { 1.0 }).collect();
+    solver.solve(curvature, &[sides], scales, || Ok::<_, ()>(())).unwrap().unwrap().remove(0)
 }
 
 #[test]
@@ -45,15 +51,14 @@ fn blocked_routines_are_right_and_ignore_the_thread_count() {
 fn nearly_dependent_rows_are_solved_and_not_regularized() {
     // The rows differ only in a column that can move by 1e-12, so the normal equations have condition 1e24.
     let rows = SparseRows::from_dense(3, &[[1.0, 1.0, 0.0], [1.0, 1.0, 1.0]]);
-    let mut solver = SaddleSolver::new(&rows, &[false; 3]).unwrap();
-    let step = &solver.solve(&[1.0, 1.0, 1e24], &[(&[0.0; 3], &[0.0, 1e-12])]).unwrap()[0].step;
-    assert!((step[2].0 / 1e-12 - 1.0).abs() < 1e-6 && step[0].0.abs() < 1e-18, "{step:?}");
+    let step = solve(&rows, &[1.0, 1.0, 1e24], Sides { gradient: vec![0.0; 3], gap: vec![0.0, 1e-12] }).step;
+    assert!((step[2] / 1e-12 - 1.0).abs() < 1e-6 && step[0].abs() < 1e-18, "{step:?}");
 }
 
 #[test]
 fn wide_numbers_keep_what_doubles_lose() {
     let (one, tiny) = (Wide::from(1.0), 2f64.powi(-45));
-    assert_eq!(((one + tiny.into()) * (one - tiny.into()) - one).0, -tiny * tiny);
+    assert_eq!((Wide::from(1.0 + tiny) * (1.0 - tiny) - one).0, -tiny * tiny);
     assert_eq!(Inexact::sum(vec![Inexact::from(1e-5); 100_000].into_iter().chain([(-1.0).into()])).cleaned(), 0.0);
 }
 
@@ -72,7 +77,7 @@ proptest! {
 
         let echelon = eliminate(&matrix, scales, Pivots::Stable);
         prop_assert_eq!(echelon.pivot_rows().len(), rank);
-        let null = echelon.null_vectors(&SparseRows::from_rows(1, echelon.free_columns().iter().map(|&j| [(0, scales[j])])));
+        let null = echelon.null_vectors(&SparseRows::from_rows(1, echelon.free_columns().iter().map(|&j| [(0, scales[j])])), n).unwrap();
         let x: Vec<_> = (0..n).map(|j| null.dot(j, &[1.0])).collect();
         prop_assert!((0..m).all(|i| matrix.dot(i, &x).abs() < 1e-10 * row_units[i]));
         for leftover in echelon.leftovers() {
@@ -82,18 +87,22 @@ proptest! {
     }
 
     #[test]
-    fn saddle_solutions_meet_both_blocks(seed: u64, m in 1..30usize, flat_columns in 0..10usize, density in 0.1..1.0) {
+    fn saddle_solutions_meet_both_blocks(seed: u64, m in 1..30usize, flat_columns in 0..10usize, spread in 0.0..24.0f64) {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (n, dense) = (m + 5, &random_matrix(&mut rng, m, m + 5, density));
+        let (n, dense) = (m + 5, &random_matrix(&mut rng, m, m + 5, 0.4));
         let rows = SparseRows::from_rows(n, (0..m).map(|i| (0..n).map(move |j| (j, dense[(i, j)]))));
-        let flat: Vec<_> = (0..n).map(|j| j < flat_columns.min(m)).collect();
-        let curvature: Vec<_> = flat.iter().map(|&flat| if flat { 0.0 } else { rng.random_range(0.01..100.0) }).collect();
-        let (gradient, gap) = (vec![1.0; n], vec![-2.0; m]);
-        let found = &SaddleSolver::new(&rows, &flat).unwrap().solve(&curvature, &[(&gradient, &gap)]).unwrap()[0];
-        let step: Vec<_> = found.step.iter().map(|d| d.0).collect();
-        let size = step.iter().chain(&found.multipliers).fold(1.0, |size: f64, x| size.max(x.abs()));
-        prop_assert!((0..m).all(|i| (rows.dot(i, &step) + 2.0).abs() < 1e-11 * size));
-        prop_assert!((0..n).all(|j| (curvature[j] * step[j] - rows.transpose().dot(j, &found.multipliers) - 1.0).abs() < 1e-5 * size));
+        // Curvatures spread over 24 powers of ten defeat the first factor, so both ways of solving are tried.
+        let curvature: Vec<_> = (0..n).map(|j| if j < flat_columns.min(m) { 0.0 } else { 10f64.powf(-spread * rng.random::<f64>()) }).collect();
+        // A barrier's gradient is the root of its curvature.
+        let gradient: Vec<_> = curvature.iter().map(|h| h.sqrt().max(1e-12)).collect();
+        let found = solve(&rows, &curvature, Sides { gradient: gradient.clone(), gap: vec![-2.0; m] });
+        let step = &found.step;
+        let largest = |values: &[f64]| values.iter().fold(1.0, |size: f64, x| size.max(x.abs()));
+        // A row is met to the precision of the longest move that one of its columns could make.
+        let room = |i: usize| rows.row(i).iter().filter(|entry| curvature[entry.0] > 0.0).map(|&(j, a)| a.abs() / curvature[j].sqrt()).sum::<f64>();
+        prop_assert!((0..m).all(|i| (rows.dot(i, step) + 2.0).abs() < 1e-10 * largest(step).max(room(i))));
+        let first_block = |j: usize| curvature[j] * step[j] - rows.transpose().dot(j, &found.multipliers) - gradient[j];
+        prop_assert!((0..n).all(|j| first_block(j).abs() < 1e-6 * largest(&found.multipliers)));
     }
 
     #[test]

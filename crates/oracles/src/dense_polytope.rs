@@ -15,7 +15,7 @@ use crate::sparse_axes::SparseAxes;
 use crate::{Body, Chords, Cursor, OracleError, Reflection};
 
 /// With more rows their products would take over 2 GB, and each reflection computes those that it needs.
-const MOST_GRAM_ROWS: usize = 16_000;
+pub const MOST_GRAM_ROWS: usize = 16_000;
 /// Rows that are multiplied together when velocities are encoded. Smaller bands skip more zeros.
 const BAND: usize = 96;
 /// The work of a pass that is not in its loop: the reductions, and the wait for their result.
@@ -122,7 +122,8 @@ impl DensePolytope {
     }
 
     fn gram(&self) -> Option<&[f64]> {
-        if self.rows > MOST_GRAM_ROWS {
+        // In few dimensions, computing a column of products is about as quick as fetching it from a large matrix.
+        if self.rows > (200 * self.dimension).clamp(4000, MOST_GRAM_ROWS) {
             return None;
         }
         // Not `get_or_init`: a thread that waits for the parallel product may take up a task that asks for it again.

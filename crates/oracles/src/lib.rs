@@ -25,7 +25,7 @@ mod sparse_axes;
 
 pub use body::{Body, Chords, Cursor, OracleError, Reflection};
 pub use control::{Control, Halt, Progress, Stage};
-pub use dense_polytope::DensePolytope;
+pub use dense_polytope::{DensePolytope, MOST_GRAM_ROWS};
 pub use isotrope_linalg_kernels::passes::Path;
 pub use polytope::{Constraint, MOST_VARIABLES, Polytope, ProblemError, Side, Subject, short_number};
 pub use problem::{Objective, Origin, Problem, Sense};

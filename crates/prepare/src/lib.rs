@@ -20,9 +20,10 @@ mod presolve;
 mod rounding;
 
 use isotrope_interior_point::SolverError;
-use isotrope_oracles::Halt;
+use isotrope_oracles::{Halt, MOST_GRAM_ROWS};
 pub use presolve::{Conflict, Findings, Outcome, Presolved, presolve, runaway_variables};
-pub use rounding::{MOST_DENSE_ENTRIES, Rounded, Rounding, VariableMap, round};
+use rounding::MOST_TALL_ENTRIES;
+pub use rounding::{Rounded, Rounding, VariableMap, round};
 
 /// Why a polytope could not be prepared. An empty or unbounded set is an [`Outcome`], not an error.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -35,12 +36,14 @@ pub enum PrepareError {
     #[error(transparent)]
     Solver(SolverError),
     /// The point that presolve found fails the final check.
-    #[error("presolve could not meet `{0}` to nine digits; the constraints nearly conflict or are nearly dependent")]
+    #[error(
+        "presolve could not meet `{0}` to nine digits; the constraints nearly conflict, or huge bounds such as 1e30 stand for infinite ones"
+    )]
     Inaccurate(String),
     /// The dense body would not fit in memory.
     #[error(
-        "the set has {rows} rows in dimension {dimension}, and sampling takes at most {MOST_DENSE_ENTRIES} rows \
-         times dimensions"
+        "the set has {rows} rows in dimension {dimension}, and sampling takes at most {MOST_GRAM_ROWS} rows, or \
+         more if rows times dimension is at most {MOST_TALL_ENTRIES}"
     )]
     TooLarge {
         /// The distinct variables and inequalities.

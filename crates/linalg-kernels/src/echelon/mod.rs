@@ -93,19 +93,39 @@ impl Echelon {
         unlisted(self.columns, self.pivots.iter().map(|pivot| pivot.1))
     }
 
+    /// `(row, column)` of each pivot, in the order of elimination.
+    pub(crate) fn pivots(&self) -> &[(usize, usize)] {
+        &self.pivots
+    }
+
+    /// The `(column, value)` pairs of a row, as the elimination left it.
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.rows[row].iter().map(|&(column, entry)| (column, entry.value))
+    }
+
+    pub(crate) fn entry(&self, row: usize, column: usize) -> f64 {
+        entry(&self.rows[row], column).map_or(0.0, |entry| entry.value)
+    }
+
+    /// Another right-hand side after the same row operations. Entries that are lost in rounding become zero.
+    pub(crate) fn transformed(&self, rhs: &[f64]) -> Vec<f64> {
+        let mut rhs: Vec<_> = rhs.iter().map(|&value| Inexact::from(value)).collect();
+        for &RowOperation { target, source, factor } in &self.operations {
+            rhs[target] = rhs[target].plus(factor, rhs[source]);
+        }
+        rhs.into_iter().map(Inexact::cleaned).collect()
+    }
+
     /// The equations without a pivot.
     pub fn leftovers(&self) -> Vec<Leftover> {
-        let leftover = |row: usize| {
-            let entries = self.rows[row].iter().map(|&(column, entry)| (column, entry.value)).collect();
-            Leftover { row, entries, rhs: self.rhs[row] }
-        };
+        let leftover = |row: usize| Leftover { row, entries: self.row(row).collect(), rhs: self.rhs[row] };
         unlisted(self.rows.len(), self.pivots.iter().map(|pivot| pivot.0)).into_iter().map(leftover).collect()
     }
 
-    /// Rewrites a weighted sum of leftover rows as weights of the original rows.
-    pub fn original_weights(&self, leftover_weights: impl IntoIterator<Item = (usize, f64)>) -> Vec<f64> {
+    /// Rewrites a weighted sum of the eliminated rows as weights of the original rows.
+    pub fn original_weights(&self, eliminated: impl IntoIterator<Item = (usize, f64)>) -> Vec<f64> {
         let mut weights = vec![Inexact::ZERO; self.rows.len()];
-        leftover_weights.into_iter().for_each(|(row, weight)| weights[row] = weight.into());
+        eliminated.into_iter().for_each(|(row, weight)| weights[row] = weight.into());
         for operation in self.operations.iter().rev() {
             let target = weights[operation.target].cleaned().into();
             weights[operation.source] = weights[operation.source].plus(operation.factor, target);
@@ -119,13 +139,14 @@ impl Echelon {
         for &(row, column) in self.pivots.iter().rev() {
             let others = self.rows[row].iter().filter(|entry| entry.0 != column);
             let rest = others.fold(self.rhs[row], |sum, &(j, entry)| sum.plus(-entry.value, x[j]));
-            x[column] = rest.over(self.pivot(row, column).value);
+            x[column] = rest.over(self.entry(row, column));
         }
         x
     }
 
     /// Solves `A X = 0`. `given` has a row for each free column, and the result has one for every column.
-    pub fn null_vectors(&self, given: &SparseRows) -> SparseRows {
+    /// Gives `None` if the others would take more than `most_entries` entries.
+    pub fn null_vectors(&self, given: &SparseRows, mut most_entries: usize) -> Option<SparseRows> {
         let mut solved: Vec<Row> = vec![Vec::new(); self.columns];
         for (column, row) in self.free_columns().into_iter().zip(given.iter()) {
             solved[column] = row.iter().map(|&(k, value)| (k, Tracked { value, drift: 0.0 })).collect();
@@ -133,7 +154,7 @@ impl Echelon {
         let mut sums: Vec<Option<Tracked>> = vec![None; given.columns()];
         let mut touched = Vec::new();
         for &(row, column) in self.pivots.iter().rev() {
-            let pivot = self.pivot(row, column);
+            let pivot = entry(&self.rows[row], column).expect("a pivot row keeps its pivot");
             for &(other, entry) in self.rows[row].iter().filter(|entry| entry.0 != column) {
                 let factor = entry.removal_by(pivot);
                 for &(k, value) in &solved[other] {
@@ -147,13 +168,10 @@ impl Echelon {
                 }
             }
             solved[column] = touched.drain(..).filter_map(|k| Some((k, sums[k].take()?))).collect();
+            most_entries = most_entries.checked_sub(solved[column].len())?;
         }
         let values = solved.into_iter().map(|row| row.into_iter().map(|(k, entry)| (k, entry.value)));
-        SparseRows::from_rows(given.columns(), values)
-    }
-
-    fn pivot(&self, row: usize, column: usize) -> Tracked {
-        entry(&self.rows[row], column).expect("a pivot row keeps its pivot")
+        Some(SparseRows::from_rows(given.columns(), values))
     }
 }
 

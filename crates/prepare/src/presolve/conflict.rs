@@ -37,11 +37,17 @@ pub(super) fn explain(polytope: &Polytope, control: &Control<'_>) -> Result<Conf
     constraints.sort_by_key(|&constraint| (polytope.limit(constraint) == 0.0, constraint));
 
     // Leave out a block at a time: twice as many after a success, and half as many after a failure.
-    let (mut needed, mut block, mut spent) = (0, 1, 0);
-    while needed < constraints.len() && spent < TRIAL_BUDGET {
+    let (mut needed, mut block) = (0, 1);
+    let mut trials = TRIAL_BUDGET / (polytope.matrix().nonzeros() + polytope.variables());
+    // A certificate in a large network needs most of its balances and signs, and trials would hardly shorten it.
+    while constraints
+        .get(needed)
+        .is_some_and(|&next| polytope.limit(next) != 0.0 || constraints.len() - needed <= trials)
+        && trials > 0
+    {
         let end = constraints.len().min(needed + block);
         let rest = [&constraints[..needed], &constraints[end..]].concat();
-        spent += polytope.matrix().nonzeros() + polytope.variables();
+        trials -= 1;
         if conflicts(polytope, &rest, control)? {
             (constraints, block) = (rest, 2 * block);
         } else if end - needed > 1 {

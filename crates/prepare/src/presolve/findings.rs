@@ -40,7 +40,7 @@ impl Findings {
                 None if constants[column].cleaned() == 0.0 => point[j] = 0.0,
                 None => {}
                 Some(class) => {
-                    motion[j] = Some(hull.probes.row(column)[0].1);
+                    motion[j] = Some(hull.motion(column));
                     if let Subject::Variable(leader) = settled.subjects[class.leader] {
                         coupled.extend((leader != j).then_some((j, leader)));
                     }

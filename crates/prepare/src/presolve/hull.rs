@@ -8,9 +8,11 @@ use isotrope_oracles::{Control, Halt, Polytope, Subject};
 
 use super::reduction::Reduction;
 
-/// Random directions in the hull. Two columns whose ratio agrees along all of them are taken to be multiples.
+/// A basis with more entries is too dense for presolve to hold, and a few generic directions stand in for it.
+const MOST_BASIS_ENTRIES: usize = 10_000_000;
 const PROBES: usize = 4;
-const PROBE_TOLERANCE: f64 = 1e-11;
+/// Columns move in proportion if their ratio agrees this well along every direction.
+const PROPORTIONAL: f64 = 1e-11;
 
 /// A set with all its hidden equalities made plain.
 pub(super) struct Settled<'a> {
@@ -49,30 +51,49 @@ pub(crate) struct Hull {
     /// With stable pivots, its free columns are those with the least room, so that every other moves by a modest multiple of its scale.
     pub echelon: Echelon,
     pub scales: Vec<f64>,
-    /// How each column moves along each probe.
-    pub probes: SparseRows,
+    /// How each column moves along directions that span the hull, or that are generic in it.
+    pub motions: SparseRows,
 }
 
 impl Hull {
     pub fn new(interior: &Interior, pivots: Pivots, control: &Control<'_>) -> Result<Self, Halt> {
         let scales = interior.scales();
         let echelon = interior.system().echelon(&scales, pivots, control)?;
-        let probe = |j: usize| {
-            let scale = scales[j];
-            (0..PROBES).map(move |k| (k, scale * generic_number(!((j * PROBES + k) as u64))))
-        };
-        let probes =
-            echelon.null_vectors(&SparseRows::from_rows(PROBES, echelon.free_columns().into_iter().map(probe)));
-        Ok(Self { echelon, scales, probes })
+        let mut hull = Self { echelon, scales, motions: SparseRows::new(0) };
+        // The basis is the surer of the two: along a generic direction, a motion 1e-11 times another is lost in it.
+        let motions = hull.basis(MOST_BASIS_ENTRIES).or_else(|| hull.probes());
+        hull.motions = motions.unwrap_or(hull.motions);
+        Ok(hull)
+    }
+
+    /// How each column moves when one free column moves by its scale, unless that takes over `most_entries` entries.
+    pub fn basis(&self, most_entries: usize) -> Option<SparseRows> {
+        let free = self.echelon.free_columns();
+        let units = SparseRows::from_rows(free.len(), free.iter().enumerate().map(|(k, &j)| [(k, self.scales[j])]));
+        self.echelon.null_vectors(&units, most_entries)
+    }
+
+    fn probes(&self) -> Option<SparseRows> {
+        let probe =
+            |j: usize| (0..PROBES).map(move |k| (k, self.scales[j] * generic_number(!((j * PROBES + k) as u64))));
+        self.echelon.null_vectors(
+            &SparseRows::from_rows(PROBES, self.echelon.free_columns().into_iter().map(probe)),
+            usize::MAX,
+        )
     }
 
     pub fn moves(&self, column: usize) -> bool {
-        !self.probes.row(column).is_empty()
+        !self.motions.row(column).is_empty()
+    }
+
+    /// How far a column moves along one direction that is generic within the hull.
+    pub fn motion(&self, column: usize) -> f64 {
+        self.motions.row(column).iter().map(|&(k, motion)| motion * generic_number(k as u64)).sum()
     }
 
     /// For each column that moves, the first one that moves in proportion to it.
     pub fn classes(&self) -> Vec<Option<Multiple>> {
-        let multiples = parallel_rows(&self.probes, PROBE_TOLERANCE).into_iter().enumerate();
+        let multiples = parallel_rows(&self.motions, PROPORTIONAL).into_iter().enumerate();
         multiples.map(|(column, multiple)| self.moves(column).then_some(multiple)).collect()
     }
 }

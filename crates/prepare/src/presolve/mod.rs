@@ -57,7 +57,9 @@ impl Presolved<'_> {
         objective.terms.iter().for_each(|&(j, c)| column(j).into_iter().for_each(|column| cost[column] += sign * c));
         let best = self.interior.minimizer(&cost, control)?;
         let point = self.findings.point.iter().enumerate().map(|(j, &x)| column(j).map_or(x, |column| best[column]));
-        Ok(objective.value(&point.collect::<Vec<_>>()))
+        let value = objective.value(&point.collect::<Vec<_>>());
+        // The path only approaches an optimum of 0.
+        Ok(if value.abs() <= 1e-8 * (value - objective.value(&self.findings.point)).abs() { 0.0 } else { value })
     }
 }
 
@@ -81,8 +83,8 @@ pub fn presolve<'a>(polytope: &'a Polytope, control: &Control<'_>) -> Result<Out
 
     let mut sizes = findings.point.clone();
     for (column, subject) in settled.subjects.iter().enumerate() {
-        if let (&Subject::Variable(j), Some(motion)) = (subject, hull.probes.row(column).first()) {
-            sizes[j] = sizes[j].abs().max(motion.1.abs());
+        if let &Subject::Variable(j) = subject {
+            sizes[j] = sizes[j].abs().max(hull.motion(column).abs());
         }
     }
     if let Some(broken) = polytope.broken_constraint(&findings.point, &sizes) {

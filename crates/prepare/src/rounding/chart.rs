@@ -2,9 +2,9 @@
 
 use faer::Mat;
 use isotrope_linalg_kernels::SparseRows;
-use isotrope_oracles::Subject;
+use isotrope_oracles::{MOST_GRAM_ROWS, Subject};
 
-use super::MOST_DENSE_ENTRIES;
+use super::MOST_TALL_ENTRIES;
 use crate::{PrepareError, Presolved};
 
 /// A linear function of the coordinates.
@@ -34,11 +34,9 @@ impl Chart {
         let free = hull.echelon.free_columns();
         let rows =
             classes.iter().enumerate().filter(|(j, class)| class.is_some_and(|class| class.leader == *j)).count();
-        if rows.saturating_mul(free.len()) > MOST_DENSE_ENTRIES {
-            return Err(PrepareError::TooLarge { rows, dimension: free.len() });
-        }
-        let units = SparseRows::from_rows(free.len(), free.iter().enumerate().map(|(k, &j)| [(k, hull.scales[j])]));
-        let motions = hull.echelon.null_vectors(&units);
+        let fits = rows <= MOST_GRAM_ROWS || rows.saturating_mul(free.len()) <= MOST_TALL_ENTRIES;
+        let motions = fits.then(|| hull.basis(usize::MAX)).flatten();
+        let motions = motions.ok_or(PrepareError::TooLarge { rows, dimension: free.len() })?;
 
         // By the leader of each class: its form, and how far the leader moves per unit of that.
         let mut leaders = vec![None; classes.len()];

@@ -16,8 +16,9 @@ pub use variable_map::VariableMap;
 
 use crate::{PrepareError, Presolved};
 
-/// The most rows times dimensions of a dense body. Preparing one of that size takes about 10 GB.
-pub const MOST_DENSE_ENTRIES: usize = 200_000_000;
+/// The most rows times dimensions of a body whose rows are too many to store their products. Each of its
+/// reflections reads that many numbers.
+pub(crate) const MOST_TALL_ENTRIES: usize = 50_000_000;
 /// If a coordinate of the chart changes at most this many rows on average, chords follow the chart's axes.
 const SPARSE_AXIS: usize = 8;
 /// The origin goes at most this far from the centre toward the boundary.
