@@ -17,7 +17,14 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
     let read_time = began.elapsed();
 
     let mut report = Report::new();
-    match isotrope::sample(&problem, &options, control)? {
+    // A program can count on these keys even when no chain has run.
+    report.record(json!({
+        "walk": null, "seed": common.seed, "dimension": null, "chains": options.chains, "draws": 0, "min_ess": null,
+        "max_rhat": null, "steps": 0, "thinning": null, "acceptance": null,
+    }));
+    let sampled = isotrope::sample(&problem, &options, control)?;
+    record_times(&mut report, [read_time, began.elapsed() - read_time, Duration::ZERO, Duration::ZERO, Duration::ZERO]);
+    match sampled {
         Sampled::Empty(conflict) => {
             let explanation = wording::empty(&mut report, &problem, &conflict);
             report.fail(Ending::EMPTY, explanation);
@@ -27,7 +34,6 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
             report.fail(Ending::UNBOUNDED, explanation);
         }
         Sampled::Halted(halt) => {
-            report.record(json!({ "draws": 0 }));
             report.fail(Ending::of(halt), format!("{halt} during preparation, so there are no draws"));
         }
         Sampled::Drawn(sample) => {
@@ -37,7 +43,9 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
             output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;
             let write_time = began.elapsed();
             describe(&mut report, &problem, &sample);
-            add_times(&mut report, &sample, read_time, write_time);
+            let (warm_up, sampling) = (sample.run.warm_up_time, sample.run.sampling_time);
+            let times = record_times(&mut report, [read_time, sample.preparation_time, warm_up, sampling, write_time]);
+            report.line("seconds", times);
             let path = output.and(arguments.output.as_ref());
             report.line(
                 "output",
@@ -140,10 +148,9 @@ fn add_verdict(report: &mut Report, sample: &Sample) {
     report.fail(ending, format!("not converged, because {cause}: {figures}\n    {kept}"));
 }
 
-fn add_times(report: &mut Report, sample: &Sample, read: Duration, write: Duration) {
-    let (prepare, warmup, sample) = (sample.preparation_time, sample.run.warm_up_time, sample.run.sampling_time);
-    let times = [("read", read), ("prepare", prepare), ("warmup", warmup), ("sample", sample), ("write", write)];
-    let times = times.map(|(stage, time)| (stage, time.as_secs_f64()));
-    report.record(json!({ "seconds": serde_json::Value::from_iter(times) }));
-    report.line("seconds", times.map(|(stage, seconds)| format!("{stage} {seconds:.2}")).join(", "));
+/// Records the time of each stage, and gives it in words.
+fn record_times(report: &mut Report, times: [Duration; 5]) -> String {
+    let stages = ["read", "prepare", "warmup", "sample", "write"].into_iter().zip(times.map(|time| time.as_secs_f64()));
+    report.record(json!({ "seconds": serde_json::Value::from_iter(stages.clone()) }));
+    stages.map(|(stage, seconds)| format!("{stage} {seconds:.2}")).collect::<Vec<_>>().join(", ")
 }

@@ -47,13 +47,16 @@ pub(crate) fn empty(report: &mut Report, problem: &Problem, conflict: &Conflict)
         _ if conflict.minimal => "these constraints conflict, and dropping any one of them would resolve that",
         _ => "these constraints conflict",
     };
+    // In a long conflict the few limits that a modeller can adjust matter, and they come first.
+    let adjustable =
+        conflict.constraints.iter().filter(|&&constraint| problem.polytope().limit(constraint) != 0.0).count();
+    let shown = if all.len() <= CONFLICT_LINES { all.len() } else { adjustable.min(CONFLICT_LINES) };
     let mut lines = vec![format!("the set is empty: {claim}")];
-    lines.extend(all.iter().take(CONFLICT_LINES).map(|constraint| printable(constraint)));
-    lines.extend(
-        all.get(CONFLICT_LINES..)
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| format!("and {} more, which --json lists", rest.len())),
-    );
+    lines.extend(all[..shown].iter().map(|constraint| printable(constraint)));
+    if shown < all.len() {
+        let kind = if shown == adjustable { " with a limit of 0, such as balances and signs" } else { "" };
+        lines.push(format!("and {} more{kind}; --json lists them", grouped((all.len() - shown) as u64)));
+    }
     report.record(json!({ "conflict": all }));
     lines.join("\n    ")
 }

@@ -18,10 +18,9 @@ impl Sorted {
     /// log-concave law spread evenly enough; an insertion pass finishes.
     pub fn sort(&mut self, values: &[f64]) {
         let count = values.len();
-        // Sixteen times more keys than values make equal keys rare.
-        let key_bits = (count.ilog2() + 5).min(30);
-        let passes = key_bits.div_ceil(12);
-        let digit_bits = key_bits.div_ceil(passes);
+        // Far more keys than values make equal keys rare, even where the draws crowd at one end.
+        let passes = if count < 1 << 20 { 2 } else { 3 };
+        let digit_bits = (count.ilog2() + 8).div_ceil(passes).min(if passes == 2 { 12 } else { 10 });
         let (least, greatest) = range(values);
         let scale = f64::from((1u32 << (passes * digit_bits)) - 1) / (greatest - least);
         let [keys, spare] = &mut self.keys;
@@ -65,27 +64,42 @@ impl Sorted {
     }
 
     /// Becomes the distances of an even number of sorted values from their median, by merging the two halves.
-    pub fn fold(&mut self, sorted: &Self) {
+    pub fn fold(&mut self, sorted: &mut Self) {
         let count = sorted.values.len();
         let half = count / 2;
         let median = (sorted.values[half - 1] + sorted.values[half]) / 2.0;
+        // Distances are not negative, so their bits compare as they do, and in a third of the time.
+        let distances = &mut sorted.keys[0];
+        distances.clear();
+        distances.extend(sorted.values.iter().map(|value| (value - median).abs().to_bits()));
         self.values.resize(count, 0.0);
         self.places.resize(count, 0);
+        let (distances, origins) = (&distances[..count], &sorted.places[..count]);
+        let ((near_values, far_values), (near_places, far_places)) =
+            (self.values.split_at_mut(half), self.places.split_at_mut(half));
+        let (near, far) = (near_values.iter_mut().zip(near_places), far_values.iter_mut().zip(far_places).rev());
         // One merge runs outwards from the middle and one inwards from the ends, so neither waits for the other.
         let (mut down, mut up, mut bottom, mut top) = (half - 1, half, 0, count - 1);
         let pick = std::hint::select_unpredictable::<usize>;
-        for rank in 0..half {
-            let nearer_below = median - sorted.values[down] <= sorted.values[up] - median;
-            let farther_below = median - sorted.values[bottom] > sorted.values[top] - median;
-            for (rank, from) in
-                [(rank, pick(nearer_below, down, up)), (count - 1 - rank, pick(farther_below, bottom, top))]
-            {
-                self.values[rank] = (sorted.values[from] - median).abs();
-                self.places[rank] = sorted.places[from];
-            }
+        for (near, far) in near.zip(far) {
+            let (inner, outer) = ((distances[down], distances[up]), (distances[bottom], distances[top]));
+            let (nearer_below, farther_below) = (inner.0 <= inner.1, outer.0 > outer.1);
+            (*near.0, *near.1) = (f64::from_bits(inner.0.min(inner.1)), origins[pick(nearer_below, down, up)]);
+            (*far.0, *far.1) = (f64::from_bits(outer.0.max(outer.1)), origins[pick(farther_below, bottom, top)]);
             (down, up) = (down.wrapping_sub(usize::from(nearer_below)), up + usize::from(!nearer_below));
             (bottom, top) = (bottom + usize::from(farther_below), top - usize::from(!farther_below));
         }
+    }
+
+    /// The first rank from `start` on whose value equals the next.
+    fn next_tie(&self, start: usize) -> Option<usize> {
+        const BLOCK: usize = 64;
+        let (left, right) = (&self.values[start..], self.values.get(start + 1..)?);
+        // Ties are rare, and a test with no early exit vectorizes.
+        let has_tie =
+            |(left, right): (&[f64], &[f64])| left.iter().zip(right).fold(false, |tie, (a, b)| tie | (a == b));
+        let skipped = BLOCK * left.chunks(BLOCK).zip(right.chunks(BLOCK)).position(has_tie)?;
+        left[skipped..].iter().zip(&right[skipped..]).position(|(a, b)| a == b).map(|offset| start + skipped + offset)
     }
 }
 
@@ -118,13 +132,12 @@ impl NormalScores {
     /// Writes each value's score to its place in `out`. Equal values share their mean rank.
     pub fn assign(&self, sorted: &Sorted, out: &mut [f64]) {
         sorted.places.iter().zip(&self.0).for_each(|(&place, &score)| out[place as usize] = score);
-        let mut first = 0;
-        while let Some(skipped) = sorted.values[first..].windows(2).position(|pair| pair[0] == pair[1]) {
-            first += skipped;
+        let mut done = 0;
+        while let Some(first) = sorted.next_tie(done) {
             let tied = sorted.values[first..].iter().take_while(|&&value| value == sorted.values[first]).count();
             let shared = score(first as f64 + (tied - 1) as f64 / 2.0, self.0.len());
             sorted.places[first..first + tied].iter().for_each(|&place| out[place as usize] = shared);
-            first += tied;
+            done = first + tied;
         }
     }
 }

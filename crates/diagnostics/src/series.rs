@@ -44,7 +44,7 @@ pub fn diagnose(
     }
     let scores = NormalScores::new(chains * (length / 2 * 2));
     // Each task sets up its buffers once, so tasks should be few.
-    let batch = variables.div_ceil(4 * rayon::current_num_threads());
+    let batch = variables / (2 * rayon::current_num_threads() - 1);
     let one = |workspace: &mut Workspace, variable| {
         workspace.series.resize(chains * length, 0.0);
         fill(variable, &mut workspace.series);

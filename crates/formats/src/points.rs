@@ -55,9 +55,8 @@ fn from_csv(text: &str, names: &[String]) -> Result<Vec<Vec<f64>>, Fault> {
                 continue;
             }
             let filled = records.filter(|record| record.iter().any(|cell| !cell.is_empty()));
-            return filled
-                .map(|record| columns.iter().flatten().map(|&column| cell(&record, column, separator)).collect())
-                .collect();
+            let columns: Vec<_> = columns.into_iter().flatten().collect();
+            return filled.map(|record| point(&record, header.len(), &columns, separator)).collect();
         }
     }
     Err(Fault::new(format!("no row is a header that names every variable; `{}` is missing", nearest.1)))
@@ -76,11 +75,17 @@ fn columns_of(header: &csv::StringRecord, names: &[String]) -> Vec<Option<usize>
     names.iter().map(column).collect()
 }
 
-fn cell(record: &csv::StringRecord, column: usize, separator: u8) -> Result<f64, Fault> {
-    let text = record.get(column).unwrap_or_default();
-    let number = if separator == b';' { text.replace(',', ".").parse() } else { text.parse() };
-    number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
-        let line = record.position().map_or(0, |position| position.line() as usize);
-        Fault::at(line, format!("`{}` in column {} is not a number", excerpt(text), column + 1))
-    })
+fn point(record: &csv::StringRecord, width: usize, columns: &[usize], separator: u8) -> Result<Vec<f64>, Fault> {
+    let line = record.position().map_or(0, |position| position.line() as usize);
+    // Decimal commas between commas would shift every later column.
+    if record.iter().skip(width).any(|cell| !cell.is_empty()) {
+        return Err(Fault::at(line, format!("this row has {} cells, but the header has {width}", record.len())));
+    }
+    let cell = |&column: &usize| {
+        let text = record.get(column).unwrap_or_default();
+        let number = if separator == b';' { text.replace(',', ".").parse() } else { text.parse() };
+        let number = number.ok().filter(|number: &f64| number.is_finite());
+        number.ok_or_else(|| Fault::at(line, format!("`{}` in column {} is not a number", excerpt(text), column + 1)))
+    };
+    columns.iter().map(cell).collect()
 }

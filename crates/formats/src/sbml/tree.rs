@@ -39,7 +39,12 @@ impl<'a> Element<'a> {
             Fault::at(line_at(document, offset as usize), format!("this is not well-formed XML: {cause}"))
         };
         loop {
-            let event = reader.read_event().map_err(|error| broken(reader.error_position(), &error))?;
+            let event = reader.read_event().map_err(|error| match error {
+                quick_xml::Error::Syntax(_) => {
+                    broken(reader.error_position(), &"a tag is not closed; the file may have been cut off")
+                }
+                error => broken(reader.error_position(), &error),
+            })?;
             let offset = reader.buffer_position() as usize;
             let new = |tag| Element { children: Vec::new(), text: Vec::new(), tag, document, offset };
             let finished = match event {

@@ -116,6 +116,8 @@ fn check(
 ) -> Result<(), WalkError> {
     settings.check()?;
     let (count, series) = (settings.goal.count(), projection.series());
+    // Diagnosing a series takes about as much memory as storing eight.
+    let most = (MOST_STORED_NUMBERS as f64 / MOST_DRAWS_PER_ESS) as usize / (series + 8);
     let fault = match walks.first() {
         None => "there is no walk to run".into(),
         Some(first) if settings.step_size.is_some() && first.walk.first_step_size().is_none() => {
@@ -124,8 +126,7 @@ fn check(
         _ if settings.starts.iter().any(|start| start.len() != body.dimension()) => {
             format!("a start must have {} coordinates", body.dimension())
         }
-        _ if count as f64 * MOST_DRAWS_PER_ESS * series as f64 > MOST_STORED_NUMBERS as f64 => {
-            let most = (MOST_STORED_NUMBERS as f64 / MOST_DRAWS_PER_ESS / series as f64).floor();
+        _ if count > most => {
             format!("{count} draws of {series} distinct variables would not fit in memory; ask for at most {most}")
         }
         _ => return Ok(()),
@@ -151,7 +152,7 @@ fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Resul
     let asked = settings.goal.count() as f64 / chains;
     let most = match settings.thinning {
         Some(_) if has_fixed_length(settings) => asked.max(least).max(MOST_DRAWS_PER_ESS * needed_ess / chains),
-        Some(_) => (MOST_STORED_NUMBERS / ensemble.series()) as f64 / chains,
+        Some(_) => (MOST_STORED_NUMBERS / (ensemble.series() + 8)) as f64 / chains,
         None => (MOST_DRAWS_PER_ESS * needed_ess / chains).max(2.0 * least),
     };
     let mut foreseen = (needed_ess / plan.effective / chains).min(most);

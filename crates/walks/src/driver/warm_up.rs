@@ -18,7 +18,7 @@ const MIXED: f64 = 0.2;
 /// The share of effective draws to thin to. Sparser draws waste steps, and denser ones waste memory.
 const AIM: f64 = 0.42;
 /// The work of storing and diagnosing one series of one draw.
-const DIAGNOSIS_WORK: f64 = 75.0;
+const DIAGNOSIS_WORK: f64 = 60.0;
 /// A pilot that has not mixed gives up once it has doubled this often and also done this much work, about 10 s.
 const PATIENCE: (u32, u64) = (8, 70_000_000_000);
 

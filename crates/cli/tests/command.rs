@@ -1,0 +1,162 @@
+//! What the command prints, writes and returns.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const TOY_CELL: &str = include_str!("../../../docs/examples/toy-cell.json");
+
+/// A folder of inputs to run the command in.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(TempDir::new().unwrap());
+        for (name, text) in [
+            ("cell.json", TOY_CELL),
+            ("starved.json", &TOY_CELL.replace(r#""lower_bound": -10,"#, r#""lower_bound": -0.1,"#)),
+            (
+                "open.json",
+                r#"{"names": ["bonds", "stocks", "cash"], "A_eq": [[1, 1, 1]], "b_eq": [1], "ub": [null, null, 1]}"#,
+            ),
+            ("point.json", r#"{"A_eq": [[1, 1, 1]], "b_eq": [0.6], "lb": [0.1, 0.2, 0.3]}"#),
+            ("outside.csv", "x0,x1\n0.5,0.25\n0.5,0.75\n"),
+        ] {
+            fs::write(desk.path().join(name), text).unwrap();
+        }
+        desk
+    }
+
+    fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn run(&self, line: &str) -> (i32, String, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_isotrope"))
+            .args(line.split(' '))
+            .current_dir(self.path())
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    }
+
+    fn json(&self, line: &str) -> (i32, Value) {
+        let (exit, stdout, _) = self.run(&format!("{line} --json"));
+        (exit, serde_json::from_str(&stdout).unwrap())
+    }
+
+    /// Pins what some commands print, without the figures that depend on the processor or the clock.
+    fn pin(&self, name: &str, lines: &[&str]) {
+        let transcript = |line: &&str| {
+            let (exit, stdout, stderr) = self.run(line);
+            let stderr: String = stderr.lines().map(|line| format!("! {line}\n")).collect();
+            format!("$ isotrope {line}\n{stdout}{stderr}exit {exit}\n\n")
+        };
+        let filters = vec![
+            (r"(read|prepare|warmup|sample|write|mean|±|R-hat) \d[\d.e-]*", "$1 #"),
+            (r"ESS [\d,]+ \(\w+;", "ESS # (NAME;"),
+            (r"the (billiard|coordinate) walk,", "the WALK walk,"),
+            (r#""seconds":\{[^}]*\}"#, r#""seconds":{...}"#),
+            (r"(interior point +).*", "$1..."),
+            (r#"(cannot \w+ it): .*"#, "$1: CAUSE"),
+        ];
+        insta::with_settings!({ filters => filters, omit_expression => true }, {
+            insta::assert_snapshot!(name, lines.iter().map(transcript).collect::<String>());
+        });
+    }
+}
+
+#[test]
+fn summaries() {
+    Desk::new().pin(
+        "summaries",
+        &[
+            "sample cell.json --seed 1 -o flux.csv",
+            "sample point.json --seed 1 --draws 3",
+            "sample cell.json --quiet",
+            "inspect cell.json",
+            "inspect starved.json",
+            "inspect open.json",
+        ],
+    );
+}
+
+#[test]
+fn failures() {
+    Desk::new().pin(
+        "failures",
+        &[
+            "sample starved.json",
+            "sample starved.json --json",
+            "sample open.json",
+            "sample cell.json --time-limit 0",
+            "sample cube:3 --seed 1 --thin 1 --step-size 1e-4",
+            "sample missing.xml --json",
+            "sample cell.json -o missing/flux.csv",
+            "sample cell.json -o flux.xlsx",
+            "sample sphere:3",
+            "sample cube:0",
+            "sample cube:50000",
+            "sample cube:3 --walk jog",
+            "sample cube:3 --draws 0",
+            "sample cube:3 --draws 900000000",
+            "sample cube:3 --threads 0",
+            "sample cube:3 --walk coordinate --step-size 1",
+            "sample simplex:2 --start outside.csv",
+        ],
+    );
+}
+
+#[test]
+fn the_table_has_the_draws_in_the_models_own_fluxes() {
+    let desk = Desk::new();
+    let (exit, report) = desk.json("sample cell.json --draws 101 --chains 4 --seed 2 -o flux.csv");
+    assert_eq!(
+        (exit, &report["status"], &report["dimension"], &report["draws"]),
+        (0, &"ok".into(), &5.into(), &101.into())
+    );
+    for key in ["seed", "chains", "min_ess", "max_rhat", "steps", "thinning", "acceptance"] {
+        assert!(report[key].is_number(), "{key}");
+    }
+    assert!(["read", "prepare", "warmup", "sample"].iter().all(|stage| report["seconds"][stage].is_number()));
+
+    let problem = isotrope::parse(TOY_CELL).unwrap();
+    let points = isotrope::read_points(desk.path().join("flux.csv"), problem.polytope().names()).unwrap();
+    assert_eq!(points.len(), 101);
+    assert!(
+        points
+            .iter()
+            .all(|point| problem.polytope().broken_constraint(point, &[1.0; 14]).is_none() && point[11] == 0.0)
+    );
+
+    desk.run("sample cell.json --draws 101 --chains 4 --seed 2 --threads 1 -o flux.npy");
+    assert_eq!(isotrope::read_points(desk.path().join("flux.npy"), problem.polytope().names()).unwrap(), points);
+    assert_eq!(desk.json("sample cell.json --start flux.csv").0, 0);
+}
+
+#[test]
+fn a_run_that_has_not_converged_still_writes_and_one_without_draws_harms_nothing() {
+    let desk = Desk::new();
+    let (exit, report) = desk.json("sample cube:3 --thin 1 --step-size 1e-4 --draws 50 -o draws.csv");
+    let written = fs::read_to_string(desk.path().join("draws.csv")).unwrap();
+    assert_eq!((exit, &report["status"], written.lines().count()), (4, &"not_converged".into(), 51));
+    for line in ["sample cube:3 --time-limit 0 -o draws.csv", "sample starved.json -o draws.csv"] {
+        assert_ne!(desk.run(line).0, 0);
+        assert_eq!(fs::read_to_string(desk.path().join("draws.csv")).unwrap(), written);
+    }
+}
+
+#[test]
+fn an_interrupt_has_its_own_status() {
+    let reply = isotrope_cli::execute(["isotrope", "sample", "cube:3", "--json"], &AtomicBool::new(true));
+    let report: Value = serde_json::from_str(&reply.stdout).unwrap();
+    assert_eq!((reply.exit, &report["status"], &report["draws"]), (130, &"interrupted".into(), &0.into()));
+}
