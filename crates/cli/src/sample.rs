@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use isotrope::{Control, Error, Goal, Options, Output, Problem, Rounding, Sample, Sampled, Status};
+use isotrope::{Control, Error, Goal, Options, Output, Problem, Rounding, Sample, Sampled, Stage, Status};
 use serde_json::json;
 
 use crate::arguments::{Common, RoundingName, SampleArguments};
@@ -38,6 +38,7 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
         }
         Sampled::Drawn(sample) => {
             let began = Instant::now();
+            control.report(Stage::Writing, None);
             // No draws are no reason to replace a file that has some.
             let output = output.filter(|_| sample.draws() > 0);
             output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;

@@ -44,6 +44,9 @@ pub fn parse(text: &str) -> Result<Problem, Fault> {
         Some('<') => sbml::parse(text),
         Some('{') => json::parse(text),
         Some(_) if ine::recognizes(text) => ine::parse(text),
-        Some(_) => Err(Fault::new(format!("this is not a format that isotrope reads; it reads {FORMATS}"))),
+        Some(_) => {
+            let start = error::excerpt(text.trim_start().lines().next().unwrap_or_default());
+            Err(Fault::new(format!("no format that isotrope reads starts with {start:?}; it reads {FORMATS}")))
+        }
     }
 }

@@ -25,6 +25,8 @@ pub enum Stage {
     WarmUp,
     /// Drawing.
     Sampling,
+    /// Writing the draws.
+    Writing,
 }
 
 /// A report on work in progress.

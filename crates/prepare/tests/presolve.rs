@@ -115,6 +115,34 @@ fn the_optimum_of_an_assignment_problem_is_a_permutation() {
     }
 }
 
+/// An uptake of at most 10 feeds growth, which needs a trace of a cofactor. Two reactions of that pathway form a loop.
+fn network(default_bound: f64, least_growth: f64) -> Polytope {
+    let (reversible, forward) = ((-default_bound, default_bound), (0.0, default_bound));
+    let bounds = [(0.0, 10.0), forward, (least_growth, default_bound), reversible, reversible, reversible, forward];
+    let balances: [(&[f64], _, _); 3] = [
+        (&[1.0, -1.0, -3.0, -1.0], 0.0, 0.0),
+        (&[0.0, 0.0, 0.0, 1.0, -1.0, -1.0], 0.0, 0.0),
+        (&[0.0, 0.0, -2e-6, 0.0, 1.0, 1.0, -1.0], 0.0, 0.0),
+    ];
+    polytope(&bounds, &balances)
+}
+
+#[test]
+fn huge_default_bounds_and_growth_near_its_optimum_change_no_dimension() {
+    let optimum = 10.0 / (3.0 + 2e-6);
+    for default_bound in [1e3, 999_999.0, 1e12] {
+        for (share, dimension) in [(0.0, 4), (1.0 - 1e-6, 4), (1.0 - 1e-10, 4), (1.0, 1)] {
+            assert_eq!(
+                findings(&network(default_bound, share * optimum)).dimension,
+                dimension,
+                "{default_bound}, {share}"
+            );
+        }
+        assert!(conflict(&network(default_bound, (1.0 + 1e-9) * optimum)).contains(&"x0 <= 10".into()));
+    }
+    assert!(matches!(outcome(&network(INFINITY, 0.0)), Outcome::Unbounded { runaway, .. } if runaway == [4, 5]));
+}
+
 /// How a plain set is made hard to recognize.
 #[derive(Clone, Debug)]
 struct Disguise {

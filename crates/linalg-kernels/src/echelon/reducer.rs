@@ -99,7 +99,8 @@ impl<'a> Reducer<'a> {
     }
 
     fn largest_weight(&self, row: usize) -> f64 {
-        self.echelon.rows[row].iter().map(|entry| self.weight(entry)).fold(0.0, f64::max)
+        // Weights are not negative, so their bits order them, and far more quickly than a maximum that minds NaN.
+        f64::from_bits(self.echelon.rows[row].iter().map(|entry| self.weight(entry).to_bits()).max().unwrap_or(0))
     }
 
     fn column_for(&self, row: usize) -> Option<usize> {
