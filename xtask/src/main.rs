@@ -1,0 +1,34 @@
+//! Project chores, run as `cargo xtask`.
+
+mod compare;
+mod tidy;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use workspace::Workspace;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check the layering of the crates, and what each of them must have
+    Tidy,
+    /// Measure isotrope beside hopsy, which is installed from PyPI under target/
+    Compare {
+        /// Compare only the bodies whose names match
+        #[arg(long, value_name = "REGEX", default_value = "")]
+        only: String,
+    },
+}
+
+fn main() -> ExitCode {
+    let task = Task::parse();
+    let outcome = Workspace::load().and_then(|workspace| match task {
+        Task::Tidy => tidy::run(&workspace),
+        Task::Compare { only } => compare::run(&workspace, &only),
+    });
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
