@@ -12,7 +12,7 @@ pub fn load(input: impl AsRef<Path>) -> Result<Problem, Error> {
         .filter(|text| !text.contains(['/', '\\']) && !path.exists())
         .and_then(|text| text.split_once(':'));
     match parts {
-        Some((name, size)) => Ok(families::by_name(name, size)?.into()),
+        Some((name, size)) => Ok(families::by_name(name, size)?),
         None => Ok(isotrope_formats::read(path)?),
     }
 }

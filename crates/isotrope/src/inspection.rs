@@ -29,6 +29,9 @@ pub enum Inspection {
 
 /// Finds the dimension, the fixed variables and the hidden equalities of a problem, or why it cannot be sampled.
 pub fn inspect(problem: &Problem, control: &Control<'_>) -> Result<Inspection, Error> {
+    if let Some(body) = problem.body() {
+        return Ok(Inspection::Bounded { findings: Findings::full(body.dimension()), insight: Insight::default() });
+    }
     match presolve(problem.polytope(), control) {
         Ok(Outcome::Bounded(presolved)) => Ok(Inspection::Bounded {
             insight: Insight::new(problem, &presolved, control),

@@ -1,6 +1,6 @@
-//! Exact marginals, through the whole path, on boxes and simplices and on disguised copies of them.
+//! Exact marginals, through the whole path, on balls, boxes and simplices and on disguised copies.
 
-use isotrope::{Control, Goal, Options, Polytope, Rounding, Sample, Sampled, Status, Subject, families};
+use isotrope::{Control, Goal, Options, Polytope, Problem, Rounding, Sample, Sampled, Status, families};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
@@ -74,24 +74,29 @@ impl Disguised {
         }
     }
 
-    /// The largest Kolmogorov distance as a share of its limit at the level 1e-4. The product promises that at least
-    /// half of the draws are effective.
     fn departure(&self, sample: &Sample) -> f64 {
-        let uniforms: Vec<_> = sample.points().map(|point| self.uniforms(&point)).collect();
-        let (count, tests) = (uniforms.len() as f64, uniforms[0].len());
-        let distance = |k: usize| {
-            let mut values: Vec<_> = uniforms.iter().map(|draw| draw[k]).collect();
-            values.sort_by(f64::total_cmp);
-            values.iter().enumerate().map(|(i, u)| (u - (i as f64 + 0.5) / count).abs()).fold(0.0, f64::max)
-        };
-        (0..tests).map(distance).fold(0.0, f64::max) / ((2.0 * tests as f64 / 1e-4).ln() / count).sqrt()
+        departure(&sample.points().map(|point| self.uniforms(&point)).collect::<Vec<_>>())
     }
 }
 
+/// The largest Kolmogorov distance of any column from the uniform law, as a share of its limit at the level 1e-4.
+/// The product promises that at least half of the draws are effective.
+fn departure(uniforms: &[Vec<f64>]) -> f64 {
+    let (count, tests) = (uniforms.len() as f64, uniforms[0].len());
+    let distance = |k: usize| {
+        let mut values: Vec<_> = uniforms.iter().map(|draw| draw[k]).collect();
+        values.sort_by(f64::total_cmp);
+        values.iter().enumerate().map(|(i, u)| (u - (i as f64 + 0.5) / count).abs()).fold(0.0, f64::max)
+    };
+    (0..tests).map(distance).fold(0.0, f64::max) / ((2.0 * tests as f64 / 1e-4).ln() / count).sqrt()
+}
+
 /// A converged sample, whose every draw has been checked against every constraint.
-fn draw(polytope: &Polytope, options: Options) -> Sample {
+fn draw(problem: impl Into<Problem>, options: Options) -> Sample {
+    let problem = problem.into();
+    let polytope = problem.polytope();
     let options = Options { goal: Goal::Draws(DRAWS), seed: Some(1), ..options };
-    let Ok(Sampled::Drawn(sample)) = isotrope::sample(&polytope.clone().into(), &options, &Control::default()) else {
+    let Ok(Sampled::Drawn(sample)) = isotrope::sample(&problem, &options, &Control::default()) else {
         panic!("no draws")
     };
     assert_eq!((sample.run.status, sample.draws()), (Status::Converged, DRAWS));
@@ -99,12 +104,7 @@ fn draw(polytope: &Polytope, options: Options) -> Sample {
     let sizes: Vec<_> = (0..polytope.variables()).map(largest).collect();
     for point in sample.points() {
         assert_eq!(polytope.broken_constraint(&point, &sizes), None);
-        assert!(
-            point
-                .iter()
-                .enumerate()
-                .all(|(j, x)| (polytope.limits(Subject::Variable(j)).0..=polytope.bounds()[j].1).contains(x))
-        );
+        assert!(point.iter().enumerate().all(|(j, x)| (polytope.bounds()[j].0..=polytope.bounds()[j].1).contains(x)));
     }
     *sample
 }
@@ -119,7 +119,7 @@ fn both_walks_give_exact_marginals_up_to_dimension_200() {
         for n in [1, 2, 30, 200] {
             for set in [Disguised::plain(shape, n), Disguised::hard(shape, n, n as u64)] {
                 for walk in ["billiard", "coordinate"] {
-                    let departure = set.departure(&draw(&set.polytope(1.0), with_walk(walk)));
+                    let departure = set.departure(&draw(set.polytope(1.0), with_walk(walk)));
                     assert!(departure < 1.0, "{shape:?} in dimension {n} by {walk}: {departure}");
                 }
             }
@@ -131,7 +131,7 @@ fn both_walks_give_exact_marginals_up_to_dimension_200() {
 fn the_test_catches_a_body_that_is_half_a_percent_too_small() {
     for shape in [Shape::Box, Shape::Simplex] {
         let set = Disguised::hard(shape, 30, 1);
-        assert!(set.departure(&draw(&set.polytope(0.995), Options::default())) > 1.0);
+        assert!(set.departure(&draw(set.polytope(0.995), Options::default())) > 1.0);
     }
 }
 
@@ -140,9 +140,7 @@ fn the_law_is_the_same_without_rounding_at_any_scale() {
     for (walk, size) in [("billiard", 1e-6), ("billiard", 1e6), ("coordinate", 1.0)] {
         let mut set = Disguised::plain(Shape::Simplex, 8);
         set.forms.iter_mut().flatten().for_each(|a| *a /= size);
-        assert!(
-            set.departure(&draw(&set.polytope(1.0), Options { rounding: Rounding::None, ..with_walk(walk) })) < 1.0
-        );
+        assert!(set.departure(&draw(set.polytope(1.0), Options { rounding: Rounding::None, ..with_walk(walk) })) < 1.0);
     }
 }
 
@@ -152,7 +150,7 @@ fn a_flat_set_has_the_law_of_its_hull() {
     let mut shares = Polytope::unnamed([(0.0, INFINITY); 5]).unwrap();
     shares.add_row("total", (0..5).map(|j| (j, 1.0)), 1.0, 1.0).unwrap();
     for rounding in [Rounding::default(), Rounding::None] {
-        let sample = draw(&shares, Options { rounding, ..Options::default() });
+        let sample = draw(shares.clone(), Options { rounding, ..Options::default() });
         for estimate in (0..5).map(|j| sample.estimate(j)) {
             let sd = (4.0f64 / 150.0).sqrt();
             assert!((estimate.mean - 0.2).abs() < 5.0 * estimate.std_error, "{estimate:?}");
@@ -162,10 +160,26 @@ fn a_flat_set_has_the_law_of_its_hull() {
 }
 
 #[test]
+fn the_ball_has_its_exact_radius_and_directions() {
+    for (n, walk) in [(2, "billiard"), (2, "coordinate"), (30, "billiard"), (30, "coordinate"), (200, "auto")] {
+        let points: Vec<_> = draw(isotrope::load(format!("ball:{n}")).unwrap(), with_walk(walk)).points().collect();
+        let uniforms = |x: &Vec<f64>, size: f64| {
+            let radius = size * x.iter().map(|x| x * x).sum::<f64>().sqrt();
+            assert!(radius <= 1.0);
+            // The squares of two coordinates add up to a Beta(1, n / 2) variable.
+            let disc = (1.0 - x[0] * x[0] - x[1] * x[1]).powf(f64::from(n) / 2.0);
+            vec![radius.powi(n), disc, x[1].atan2(x[0]) / std::f64::consts::TAU + 0.5]
+        };
+        let at = |size: f64| departure(&points.iter().map(|x| uniforms(x, size)).collect::<Vec<_>>());
+        assert!(at(1.0) < 1.0 && at(1.0 - 0.15 / f64::from(n)) > 1.0, "{walk} in dimension {n}: {}", at(1.0));
+    }
+}
+
+#[test]
 fn a_start_in_a_corner_is_forgotten() {
     let set = Disguised::plain(Shape::Simplex, 40);
     let corner = (0..40).map(|j| f64::from(j == 0)).collect();
-    assert!(set.departure(&draw(&set.polytope(1.0), Options { starts: vec![corner], ..with_walk("billiard") })) < 1.0);
+    assert!(set.departure(&draw(set.polytope(1.0), Options { starts: vec![corner], ..with_walk("billiard") })) < 1.0);
 }
 
 proptest! {
@@ -174,7 +188,7 @@ proptest! {
     #[test]
     fn any_disguise_and_number_of_chains_gives_exact_marginals(seed: u64, n in 1..25usize, chains in 1..12usize, simplex: bool) {
         let set = Disguised::hard(if simplex { Shape::Simplex } else { Shape::Box }, n, seed);
-        let departure = set.departure(&draw(&set.polytope(1.0), Options { chains, ..Options::default() }));
+        let departure = set.departure(&draw(set.polytope(1.0), Options { chains, ..Options::default() }));
         prop_assert!(departure < 1.0);
     }
 }

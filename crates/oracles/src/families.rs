@@ -1,4 +1,4 @@
-//! Polytopes with known answers, for tests and benchmarks.
+//! Sets with known answers, for tests and benchmarks.
 //!
 //! The constructors panic on a size of zero or past [`MOST_VARIABLES`]; [`by_name`] checks it.
 
@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::{MOST_VARIABLES, Polytope};
+use crate::{MOST_VARIABLES, Polytope, Problem};
 
 const INFINITY: f64 = f64::INFINITY;
 const VALID: &str = "a family needs a size from 1 to the limit on variables";
@@ -15,19 +15,20 @@ const VALID: &str = "a family needs a size from 1 to the limit on variables";
 struct Family {
     name: &'static str,
     largest: usize,
-    build: fn(usize) -> Polytope,
+    build: fn(usize) -> Problem,
 }
 
-const FAMILIES: [Family; 6] = [
-    Family { name: "cube", largest: MOST_VARIABLES, build: cube },
-    Family { name: "simplex", largest: MOST_VARIABLES, build: simplex },
-    Family { name: "birkhoff", largest: MOST_VARIABLES.isqrt(), build: birkhoff },
-    Family { name: "cross", largest: 18, build: cross_polytope },
-    Family { name: "rotated-cube", largest: 2000, build: rotated_cube },
-    Family { name: "random", largest: 1000, build: |n| random(n, 10 * n) },
+const FAMILIES: [Family; 7] = [
+    Family { name: "cube", largest: MOST_VARIABLES, build: |n| cube(n).into() },
+    Family { name: "simplex", largest: MOST_VARIABLES, build: |n| simplex(n).into() },
+    Family { name: "birkhoff", largest: MOST_VARIABLES.isqrt(), build: |n| birkhoff(n).into() },
+    Family { name: "cross", largest: 18, build: |n| cross_polytope(n).into() },
+    Family { name: "rotated-cube", largest: 2000, build: |n| rotated_cube(n).into() },
+    Family { name: "random", largest: 1000, build: |n| random(n, 10 * n).into() },
+    Family { name: "ball", largest: MOST_VARIABLES, build: |n| Problem::ball(n).expect(VALID) },
 ];
 
-/// Why a name such as `cube:100` gives no polytope.
+/// Why a name such as `cube:100` gives no problem.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FamilyError {
     /// The part before the colon is no family.
@@ -46,7 +47,7 @@ pub enum FamilyError {
 }
 
 /// The member of a family, as in `cube:100`.
-pub fn by_name(name: &str, size: &str) -> Result<Polytope, FamilyError> {
+pub fn by_name(name: &str, size: &str) -> Result<Problem, FamilyError> {
     let known = FAMILIES.iter().find(|family| family.name.eq_ignore_ascii_case(name));
     let Family { name, largest, build } = *known.ok_or_else(|| FamilyError::Unknown(name.into()))?;
     let parsed = size.trim().parse().ok().filter(|size| (1..=largest).contains(size));

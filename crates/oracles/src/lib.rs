@@ -14,6 +14,7 @@
 //! # Ok::<(), isotrope_oracles::ProblemError>(())
 //! ```
 
+mod ball;
 mod body;
 mod control;
 mod dense_polytope;
@@ -23,6 +24,7 @@ mod problem;
 mod projection;
 mod sparse_axes;
 
+pub use ball::Ball;
 pub use body::{Body, Chords, Cursor, OracleError, Reflection};
 pub use control::{Control, Halt, Progress, Stage};
 pub use dense_polytope::{DensePolytope, MOST_GRAM_ROWS};

@@ -1,6 +1,6 @@
-//! A polytope together with what its file says about it.
+//! A set together with what its file says about it.
 
-use crate::{Polytope, ProblemError};
+use crate::{Ball, Body, Polytope, ProblemError};
 
 /// Whether an objective should be small or large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,7 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
     polytope: Polytope,
+    ball: Option<Ball>,
     objective: Option<Objective>,
     origin: Origin,
 }
@@ -52,7 +53,13 @@ pub struct Problem {
 impl Problem {
     /// A problem with no objective.
     pub fn new(polytope: Polytope, origin: Origin) -> Self {
-        Self { polytope, objective: None, origin }
+        Self { polytope, ball: None, objective: None, origin }
+    }
+
+    /// The unit ball, in variables named `x0`, `x1`, ...
+    pub fn ball(dimension: usize) -> Result<Self, ProblemError> {
+        let around = Polytope::unnamed(std::iter::repeat_n((-1.0, 1.0), dimension))?;
+        Ok(Self { ball: Some(Ball { dimension }), ..around.into() })
     }
 
     /// Sets the objective. One whose coefficients are all zero counts as none.
@@ -63,7 +70,12 @@ impl Problem {
         Ok(self)
     }
 
-    /// The feasible set.
+    /// The feasible set if it is a curved body. It is round, and its coordinates are the problem's variables.
+    pub fn body(&self) -> Option<&dyn Body> {
+        self.ball.as_ref().map(|ball| ball as &dyn Body)
+    }
+
+    /// The feasible set, or the box around it if that is a [`body`](Self::body).
     pub fn polytope(&self) -> &Polytope {
         &self.polytope
     }

@@ -38,7 +38,7 @@ fn families_have_their_dimensions() {
     for (name, size, dimension) in
         [("cube", "7", 7), ("simplex", "9", 9), ("birkhoff", "6", 25), ("birkhoff", "1", 0), ("cross", "6", 6)]
     {
-        assert_eq!(findings(&families::by_name(name, size).unwrap()).dimension, dimension);
+        assert_eq!(findings(families::by_name(name, size).unwrap().polytope()).dimension, dimension);
     }
 }
 

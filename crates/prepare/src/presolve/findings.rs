@@ -9,7 +9,7 @@ use super::hull::{Hull, Settled};
 const CANCELLED: f64 = 1e-11;
 
 /// The shape of a set that is not empty.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
     /// The dimension of the affine hull.
     pub dimension: usize,
@@ -26,6 +26,11 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// The shape of a full-dimensional body around the origin.
+    pub fn full(dimension: usize) -> Self {
+        Self { dimension, point: vec![0.0; dimension], ..Self::default() }
+    }
+
     pub(super) fn new(settled: &Settled<'_>, hull: &Hull, classes: &[Option<Multiple>]) -> Self {
         let polytope = settled.reduction.polytope;
         let mut point: Vec<_> = settled.reduction.bounds.iter().map(|bounds| bounds.0.value).collect();
