@@ -148,9 +148,9 @@ impl Options {
                     ));
                 }
                 _ => {
-                    let row: Vec<_> = network::sense(&keyword).map(|_| arguments.collect()).unwrap_or_default();
-                    if let Some(sense) = network::sense(&keyword).filter(|_| !row.is_empty()) {
-                        self.objective = Some((sense, line, row));
+                    let sense = network::sense(&keyword).filter(|_| arguments.clone().next().is_some());
+                    if let Some(sense) = sense {
+                        self.objective = Some((sense, line, arguments.collect()));
                     }
                 }
             }

@@ -88,11 +88,6 @@ impl DensePolytope {
         Self { sparse_axes: Some(SparseAxes::new(axes, self.walls(0..self.rows))), ..self }
     }
 
-    /// The number of two-sided rows.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
     /// The point with the given readout.
     pub fn point_of(&self, readout: &[f64]) -> Vec<f64> {
         dense::apply(self.frame_inverse.as_ref(), readout)
