@@ -155,6 +155,11 @@ fn a_run_that_has_not_converged_still_writes_and_one_without_draws_harms_nothing
 }
 
 #[test]
+fn a_start_that_no_chain_takes_is_checked_too() {
+    assert_eq!(Desk::new().run("sample simplex:2 --start outside.csv --chains 1").0, 2);
+}
+
+#[test]
 fn an_interrupt_has_its_own_status() {
     let reply = isotrope_cli::execute(["isotrope", "sample", "cube:3", "--json"], &AtomicBool::new(true));
     let report: Value = serde_json::from_str(&reply.stdout).unwrap();

@@ -108,10 +108,9 @@ impl Job<'_> {
         })
     }
 
-    /// The starts that chains will take, each of which meets the linear constraints.
+    /// The starts that chains will take, once all that were given are found to meet the linear constraints.
     fn checked_starts(&self, centre: &[f64]) -> Result<&[Vec<f64>], Error> {
         let (polytope, starts) = (self.problem.polytope(), &self.options.starts);
-        let starts = &starts[..starts.len().min(self.settings.chains)];
         for (index, start) in starts.iter().enumerate() {
             let fault = if start.len() != centre.len() || !start.iter().all(|x| x.is_finite()) {
                 format!("must have {} finite values", centre.len())
@@ -125,6 +124,6 @@ impl Job<'_> {
             };
             return Err(Error::Start { index, fault });
         }
-        Ok(starts)
+        Ok(&starts[..starts.len().min(self.settings.chains)])
     }
 }
