@@ -101,6 +101,11 @@ impl<'a> Iterate<'a> {
         Ok(Self { system, walls: walls(system, &x, mu), x, magnitudes, solver })
     }
 
+    /// The [`local_scales`] at this point.
+    pub fn scales(&self) -> Vec<f64> {
+        local_scales(self.system, &self.walls, self.magnitudes)
+    }
+
     /// The direction in which the barrier falls fastest.
     pub fn barrier_descent(&self) -> Vec<f64> {
         self.per_column(|wall| wall.sign() / wall.slack)

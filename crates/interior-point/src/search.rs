@@ -7,7 +7,7 @@ use isotrope_linalg_kernels::{Pivots, Wide};
 use isotrope_oracles::{Control, Side, Stage};
 
 use crate::certificate::{Certificate, certify};
-use crate::iterate::{Directions, Iterate, MOST_CLEAN_STEPS, Step, local_scales};
+use crate::iterate::{Directions, Iterate, MOST_CLEAN_STEPS, Step};
 use crate::start::{magnitudes, starting_point};
 use crate::{Interior, SolverError, System};
 
@@ -86,7 +86,7 @@ pub fn search(
             fenced.bounds[j] = ((x[j].0 - room).into(), (x[j].0 + room).into());
         }
         let mut iterate = Iterate::new(&fenced, &sizes, x, 1.0)?;
-        match follow_path(&mut iterate, &sizes, goal, FIRST_PATIENCE << attempt, control) {
+        match follow_path(&mut iterate, goal, FIRST_PATIENCE << attempt, control) {
             Err(SolverError::Undecided) => {}
             Err(error) => return Err(error),
             Ok(None) => return Ok(Finding::Interior(Interior::new(independent, iterate.x, sizes))),
@@ -105,13 +105,12 @@ pub fn search(
 /// in `patience` iterations.
 fn follow_path(
     iterate: &mut Iterate<'_>,
-    sizes: &[f64],
     goal: Goal,
     patience: usize,
     control: &Control<'_>,
 ) -> Result<Option<Certificate>, SolverError> {
     // This pull makes the start a centre, and gives an unbounded set a centre at all.
-    let (no_cost, pull) = (vec![0.0; sizes.len()], iterate.barrier_descent());
+    let (no_cost, pull) = (vec![0.0; iterate.x.len()], iterate.barrier_descent());
     let (mut mu, mut previous, mut last_halving, mut clean_steps) = (1.0, Vec::new(), (0, 1.0), 0);
     for iteration in 1..=MOST_ITERATIONS {
         control.report(Stage::Presolve, None);
@@ -137,8 +136,7 @@ fn follow_path(
         let columns: Vec<_> = suspects.iter().map(|wall| wall.column).collect();
         if columns == previous || iteration % PROOF_INTERVAL == 0 {
             let multipliers: Vec<_> = directions.affine.multipliers.iter().map(|y| -y).collect();
-            let scales = local_scales(iterate.system, &iterate.walls, sizes);
-            match certify(iterate.system, &scales, &suspects, &multipliers, control)? {
+            match certify(iterate.system, &iterate.scales(), &suspects, &multipliers, control)? {
                 Certificate::Flat(tight) if tight.is_empty() || goal == Goal::Conflict => {}
                 certificate => return Ok(Some(certificate)),
             }

@@ -1,5 +1,6 @@
 //! The affine hull of a set: reductions and proofs until a point is interior, then the directions that remain.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use isotrope_interior_point::{Finding, Goal, Interior, SolverError, search};
@@ -48,38 +49,34 @@ pub(super) fn settle<'a>(
 /// The directions within the hull, seen from an interior point.
 #[derive(Clone, Debug)]
 pub(crate) struct Hull {
-    /// With stable pivots, its free columns are those with the least room, so that every other moves by a modest multiple of its scale.
+    /// With stable pivots, its free columns are those with the least room, so that every other moves by a modest
+    /// multiple of its scale.
     pub echelon: Echelon,
     pub scales: Vec<f64>,
     /// How each column moves along directions that span the hull, or that are generic in it.
-    pub motions: SparseRows,
+    motions: SparseRows,
+    /// Whether those directions are the basis.
+    holds_basis: bool,
 }
 
 impl Hull {
     pub fn new(interior: &Interior, pivots: Pivots, control: &Control<'_>) -> Result<Self, Halt> {
         let scales = interior.scales();
         let echelon = interior.system().echelon(&scales, pivots, control)?;
-        let mut hull = Self { echelon, scales, motions: SparseRows::new(0) };
         // The basis is the surer of the two: along a generic direction, a motion 1e-11 times another is lost in it.
-        let motions = hull.basis(MOST_BASIS_ENTRIES).or_else(|| hull.probes());
-        hull.motions = motions.unwrap_or(hull.motions);
-        Ok(hull)
+        let basis = echelon.null_vectors(&unit_moves(&echelon, &scales), MOST_BASIS_ENTRIES);
+        let holds_basis = basis.is_some();
+        let motions = basis.unwrap_or_else(|| whole(&echelon, &generic_moves(&echelon, &scales)));
+        Ok(Self { echelon, scales, motions, holds_basis })
     }
 
-    /// How each column moves when one free column moves by its scale, unless that takes over `most_entries` entries.
-    pub fn basis(&self, most_entries: usize) -> Option<SparseRows> {
-        let free = self.echelon.free_columns();
-        let units = SparseRows::from_rows(free.len(), free.iter().enumerate().map(|(k, &j)| [(k, self.scales[j])]));
-        self.echelon.null_vectors(&units, most_entries)
-    }
-
-    fn probes(&self) -> Option<SparseRows> {
-        let probe =
-            |j: usize| (0..PROBES).map(move |k| (k, self.scales[j] * generic_number(!((j * PROBES + k) as u64))));
-        self.echelon.null_vectors(
-            &SparseRows::from_rows(PROBES, self.echelon.free_columns().into_iter().map(probe)),
-            usize::MAX,
-        )
+    /// How each column moves when one free column moves by its scale.
+    pub fn basis(&self) -> Cow<'_, SparseRows> {
+        if self.holds_basis {
+            Cow::Borrowed(&self.motions)
+        } else {
+            Cow::Owned(whole(&self.echelon, &unit_moves(&self.echelon, &self.scales)))
+        }
     }
 
     pub fn moves(&self, column: usize) -> bool {
@@ -96,4 +93,21 @@ impl Hull {
         let multiples = parallel_rows(&self.motions, PROPORTIONAL).into_iter().enumerate();
         multiples.map(|(column, multiple)| self.moves(column).then_some(multiple)).collect()
     }
+}
+
+/// Each free column moves alone, by its scale.
+fn unit_moves(echelon: &Echelon, scales: &[f64]) -> SparseRows {
+    let free = echelon.free_columns();
+    SparseRows::from_rows(free.len(), free.iter().enumerate().map(|(k, &j)| [(k, scales[j])]))
+}
+
+/// All free columns move at once, in a few unrelated ways.
+fn generic_moves(echelon: &Echelon, scales: &[f64]) -> SparseRows {
+    let probe = |j: usize| (0..PROBES).map(move |k| (k, scales[j] * generic_number(!((j * PROBES + k) as u64))));
+    SparseRows::from_rows(PROBES, echelon.free_columns().into_iter().map(probe))
+}
+
+/// The moves of all columns that go with `moves` of the free ones, however many entries that takes.
+fn whole(echelon: &Echelon, moves: &SparseRows) -> SparseRows {
+    echelon.null_vectors(moves, usize::MAX).expect("no matrix has that many entries")
 }

@@ -34,9 +34,10 @@ impl Chart {
         let free = hull.echelon.free_columns();
         let rows =
             classes.iter().enumerate().filter(|(j, class)| class.is_some_and(|class| class.leader == *j)).count();
-        let fits = rows <= MOST_GRAM_ROWS || rows.saturating_mul(free.len()) <= MOST_TALL_ENTRIES;
-        let motions = fits.then(|| hull.basis(usize::MAX)).flatten();
-        let motions = motions.ok_or(PrepareError::TooLarge { rows, dimension: free.len() })?;
+        if rows > MOST_GRAM_ROWS && rows.saturating_mul(free.len()) > MOST_TALL_ENTRIES {
+            return Err(PrepareError::TooLarge { rows, dimension: free.len() });
+        }
+        let motions = hull.basis();
 
         // By the leader of each class: its form, and how far the leader moves per unit of that.
         let mut leaders = vec![None; classes.len()];

@@ -116,8 +116,7 @@ fn check(
 ) -> Result<(), WalkError> {
     settings.check()?;
     let (count, series) = (settings.goal.count(), projection.series());
-    // Diagnosing a series takes about as much memory as storing eight.
-    let most = (MOST_STORED_NUMBERS as f64 / MOST_DRAWS_PER_ESS) as usize / (series + 8);
+    let most = (most_stored_draws(series) as f64 / MOST_DRAWS_PER_ESS) as usize;
     let fault = match walks.first() {
         None => "there is no walk to run".into(),
         Some(first) if settings.step_size.is_some() && first.walk.first_step_size().is_none() => {
@@ -132,6 +131,11 @@ fn check(
         _ => return Ok(()),
     };
     Err(WalkError::BadSetting(fault))
+}
+
+/// The draws that fit in memory. Diagnosing a series takes about as much as storing eight.
+fn most_stored_draws(series: usize) -> usize {
+    MOST_STORED_NUMBERS / (series + 8)
 }
 
 /// A run of fixed length only has to be long enough to judge.
@@ -152,7 +156,7 @@ fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Resul
     let asked = settings.goal.count() as f64 / chains;
     let most = match settings.thinning {
         Some(_) if has_fixed_length(settings) => asked.max(least).max(MOST_DRAWS_PER_ESS * needed_ess / chains),
-        Some(_) => (MOST_STORED_NUMBERS / (ensemble.series() + 8)) as f64 / chains,
+        Some(_) => most_stored_draws(ensemble.series()) as f64 / chains,
         None => (MOST_DRAWS_PER_ESS * needed_ess / chains).max(2.0 * least),
     };
     let mut foreseen = (needed_ess / plan.effective / chains).min(most);
