@@ -10,14 +10,14 @@ use crate::workspace::{Package, Workspace};
 const LAYERS: [&[&str]; 7] = [
     &["linalg-kernels"],
     &["oracles", "diagnostics"],
-    &["interior-point", "formats"],
-    &["prepare", "walks"],
+    &["interior-point", "hulls"],
+    &["formats", "prepare", "walks"],
     &["walk-"],
     &["isotrope"],
     &["cli"],
 ];
 /// Uses that the layers would allow, but that would keep a crate from being light on its own.
-const FORBIDDEN: [(&str, &str); 3] = [("walks", "interior-point"), ("walks", "formats"), ("prepare", "formats")];
+const FORBIDDEN: [(&str, &str); 2] = [("walks", "interior-point"), ("formats", "interior-point")];
 const LICENCE: &str = "MIT OR Apache-2.0";
 
 pub fn run(workspace: &Workspace) -> Outcome {

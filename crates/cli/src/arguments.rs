@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use isotrope::Options;
+use isotrope::{Options, StepSize};
 
-const INPUT: &str = "An SBML, cobra JSON, native JSON or .ine file, perhaps gzipped, or a family such as cube:100";
+const INPUT: &str =
+    "An SBML, cobra JSON, native JSON, .ine or .ext file, perhaps gzipped, or a family such as cube:100";
 
-/// Uniform samples from high-dimensional polytopes, such as the flux spaces of metabolic networks.
+/// Samples from high-dimensional convex bodies, such as the flux spaces of metabolic networks.
 #[derive(Debug, Parser)]
 #[command(name = "isotrope", version)]
 pub(crate) struct Arguments {
@@ -20,7 +21,7 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Draw uniform samples until the chains have converged
+    /// Draw samples until the chains have converged
     #[command(after_help = "Example:\n  isotrope sample model.xml.gz --ess 1000 -o flux.csv")]
     Sample(SampleArguments),
     /// Show the dimension, fixed variables and hidden equalities, or why the set is empty or unbounded
@@ -67,15 +68,14 @@ pub(crate) struct SampleArguments {
     /// The number of chains
     #[arg(long, value_name = "K", default_value_t = Options::default().chains)]
     pub chains: usize,
-    /// auto, billiard or coordinate
-    #[arg(long, value_name = "NAME", default_value_t = Options::default().walk)]
+    #[arg(long, value_name = "NAME", help = walk_names(), default_value_t = Options::default().walk)]
     pub walk: String,
     /// Take K steps between draws [default: chosen in warm-up]
     #[arg(long, value_name = "K")]
     pub thin: Option<u64>,
-    /// The mean duration of a billiard path [default: tuned in warm-up]
-    #[arg(long, value_name = "H")]
-    pub step_size: Option<f64>,
+    /// A number, or `theory` for the value that the walk's analysis takes [default: tuned in warm-up]
+    #[arg(long, value_name = "H", value_parser = step_size)]
+    pub step_size: Option<StepSize>,
     /// Start the chains from the rows of a .csv or .npy file
     #[arg(long, value_name = "FILE")]
     pub start: Option<PathBuf>,
@@ -87,7 +87,21 @@ pub(crate) struct SampleArguments {
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum RoundingName {
     Auto,
+    Sampling,
+    Ellipsoid,
     None,
+}
+
+fn walk_names() -> String {
+    let names: Vec<_> = isotrope::registry().factories().iter().map(|factory| factory.name).collect();
+    format!("auto, {}", names.join(", "))
+}
+
+fn step_size(text: &str) -> Result<StepSize, &'static str> {
+    if text.eq_ignore_ascii_case("theory") {
+        return Ok(StepSize::Theory);
+    }
+    text.parse().map(StepSize::Fixed).map_err(|_| "expected a number or `theory`")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -12,7 +12,13 @@ pub(crate) fn run(input: &Path, control: &Control<'_>) -> Result<Report, Error> 
     let problem = isotrope::load(input)?;
     let (variables, rows) = (problem.polytope().variables(), problem.polytope().rows());
     let mut report = Report::new();
-    report.line("problem", format!("{}, {}", counted(variables, "variable"), counted(rows, "row")));
+    let bodies = match problem.region().pieces().len() {
+        0 => String::new(),
+        1 => ", 1 body".into(),
+        count => format!(", {} bodies", grouped(count as u64)),
+    };
+    report.line("problem", format!("{}, {}{bodies}", counted(variables, "variable"), counted(rows, "row")));
+    wording::add_density(&mut report, &problem);
     report.record(json!({ "variables": variables, "rows": rows, "dimension": null }));
     // An empty or unbounded set is an answer here, not a failure.
     match isotrope::inspect(&problem, control)? {
@@ -25,8 +31,8 @@ pub(crate) fn run(input: &Path, control: &Control<'_>) -> Result<Report, Error> 
             }
             wording::add_loops(&mut report, &problem, &insight);
         }
-        Inspection::Unbounded { findings, runaway } => {
-            let verdict = wording::unbounded(&mut report, &problem, &runaway);
+        Inspection::Unbounded { findings, runaway, decays } => {
+            let verdict = wording::unbounded(&mut report, &problem, &runaway, decays);
             report.line("verdict", verdict);
             add_findings(&mut report, &problem, &findings);
             report.ending = Ending(Ending::UNBOUNDED.0, 0);

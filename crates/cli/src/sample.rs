@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use isotrope::{Control, Error, Goal, Options, Output, Problem, Rounding, Sample, Sampled, Stage, Status};
+use isotrope::{Control, Error, Goal, Options, Outcome, Output, Problem, Rounding, Sample, Stage, Status};
 use serde_json::json;
 
 use crate::arguments::{Common, RoundingName, SampleArguments};
@@ -25,18 +25,18 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
     let sampled = isotrope::sample(&problem, &options, control)?;
     record_times(&mut report, [read_time, began.elapsed() - read_time, Duration::ZERO, Duration::ZERO, Duration::ZERO]);
     match sampled {
-        Sampled::Empty(conflict) => {
+        Outcome::Empty(conflict) => {
             let explanation = wording::empty(&mut report, &problem, &conflict);
             report.fail(Ending::EMPTY, explanation);
         }
-        Sampled::Unbounded(runaway) => {
-            let explanation = wording::unbounded(&mut report, &problem, &runaway);
+        Outcome::Unbounded(runaway) => {
+            let explanation = wording::unbounded(&mut report, &problem, &runaway, false);
             report.fail(Ending::UNBOUNDED, explanation);
         }
-        Sampled::Halted(halt) => {
+        Outcome::Halted(halt) => {
             report.fail(Ending::of(halt), format!("{halt} during preparation, so there are no draws"));
         }
-        Sampled::Drawn(sample) => {
+        Outcome::Done(sample) => {
             let began = Instant::now();
             control.report(Stage::Writing, None);
             // No draws are no reason to replace a file that has some.
@@ -65,10 +65,12 @@ fn options(arguments: &SampleArguments, common: &Common, problem: &Problem) -> R
         chains: arguments.chains,
         walk: arguments.walk.clone(),
         thinning: arguments.thin,
-        step_size: arguments.step_size,
+        step_size: arguments.step_size.unwrap_or_default(),
         starts: starts.transpose()?.unwrap_or_default(),
         rounding: match arguments.rounding {
             RoundingName::Auto => defaults.rounding,
+            RoundingName::Sampling => Rounding::Sampling,
+            RoundingName::Ellipsoid => Rounding::Ellipsoid,
             RoundingName::None => Rounding::None,
         },
         seed: common.seed,
@@ -85,11 +87,14 @@ fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
         "seed": sample.seed,
         "variables": variables,
         "dimension": findings.dimension,
+        "density": problem.density().kind(),
         "chains": chains,
         "draws": sample.draws(),
         "min_ess": run.verdict.min_ess,
         "max_rhat": run.verdict.max_rhat,
         "rhat_limit": run.verdict.rhat_limit,
+        "halfspace_distance": run.verdict.halfspace_distance,
+        "halfspace_limit": run.verdict.halfspace_limit,
         "steps": run.steps,
         "thinning": run.thinning,
         "step_size": run.step_size,
@@ -101,6 +106,7 @@ fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
         "set",
         format!("{} ({fixed} fixed), dimension {}", counted(variables, "variable"), grouped(findings.dimension as u64)),
     );
+    wording::add_density(report, problem);
     let (draws, chains, seed) = (counted(sample.draws(), "draw"), counted(chains, "chain"), sample.seed);
     report.line("sample", format!("{draws} from {chains} of the {} walk, seed {seed}", run.walk));
     add_verdict(report, sample);
@@ -126,11 +132,13 @@ fn add_verdict(report: &mut Report, sample: &Sample) {
         None => "the set is a single point".into(),
         Some(_) if verdict.max_rhat.is_infinite() => "the chains are too short to judge, or have not moved".into(),
         Some(slowest) => format!(
-            "smallest ESS {} ({slowest}; needs {}), largest R-hat {:.3} (limit {:.3})",
+            "smallest ESS {} ({slowest}; needs {}), largest R-hat {:.3} (limit {:.3}), halfspaces differ by {:.2} (limit {:.2})",
             grouped(verdict.min_ess as u64),
             grouped(verdict.needed_ess as u64),
             verdict.max_rhat,
-            verdict.rhat_limit
+            verdict.rhat_limit,
+            verdict.halfspace_distance,
+            verdict.halfspace_limit
         ),
     };
     report.line("converged", format!("{}: {figures}", if run.status == Status::Converged { "yes" } else { "NO" }));

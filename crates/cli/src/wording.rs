@@ -1,6 +1,6 @@
 //! Phrases that more than one command uses.
 
-use isotrope::{Conflict, DEFAULT_BOUND, Insight, Objective, Origin, Problem, Sense};
+use isotrope::{Conflict, DEFAULT_BOUND, Density, Insight, Objective, Origin, Problem, Sense};
 use serde_json::json;
 
 use crate::reply::Report;
@@ -43,6 +43,7 @@ pub(crate) fn names<'a>(problem: &'a Problem, variables: &[usize]) -> Vec<&'a st
 pub(crate) fn empty(report: &mut Report, problem: &Problem, conflict: &Conflict) -> String {
     let all: Vec<_> = conflict.constraints.iter().map(|&constraint| problem.polytope().describe(constraint)).collect();
     let claim = match all.len() {
+        0 => "the bodies and the linear constraints have no interior point in common",
         1 => "this constraint cannot hold",
         _ if conflict.minimal => "these constraints conflict, and dropping any one of them would resolve that",
         _ => "these constraints conflict",
@@ -61,17 +62,32 @@ pub(crate) fn empty(report: &mut Report, problem: &Problem, conflict: &Conflict)
     lines.join("\n    ")
 }
 
-/// Records the variables that run away, and gives the explanation.
-pub(crate) fn unbounded(report: &mut Report, problem: &Problem, runaway: &[usize]) -> String {
+/// Records the variables that run away, and gives the explanation. If the density `decays` along them, they do no harm.
+pub(crate) fn unbounded(report: &mut Report, problem: &Problem, runaway: &[usize], decays: bool) -> String {
     let runaway = names(problem, runaway);
     report.record(json!({ "runaway": runaway }));
+    let density = match problem.density() {
+        Density::Uniform => "",
+        _ if decays => "; the density decays that way, so the problem can be sampled",
+        Density::Dirichlet(_) => {
+            "; a Dirichlet density needs a bounded set, such as one where the variables add up to 1"
+        }
+        _ => ", and the density does not decay that way",
+    };
     let hint = match problem.origin() {
-        Origin::NativeFile => {
+        Origin::NativeFile if density.is_empty() => {
             "\n    Variables are free unless `lb` and `ub` bound them; unlike in SciPy, there is no default lower bound of 0."
         }
         _ => "",
     };
-    format!("the set is unbounded: {} can grow without limit{hint}", listed(runaway.iter()))
+    format!("the set is unbounded: {} can grow without limit{density}{hint}", listed(runaway.iter()))
+}
+
+/// Names any density but the uniform one.
+pub(crate) fn add_density(report: &mut Report, problem: &Problem) {
+    if *problem.density() != Density::Uniform {
+        report.line("density", problem.density().kind().into());
+    }
 }
 
 /// `maximum 0.87392`.

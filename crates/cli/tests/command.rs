@@ -61,7 +61,7 @@ impl Desk {
             format!("$ isotrope {line}\n{stdout}{stderr}exit {exit}\n\n")
         };
         let filters = vec![
-            (r"(read|prepare|warmup|sample|write|mean|±|R-hat) \d[\d.e-]*", "$1 #"),
+            (r"(read|prepare|warmup|sample|write|mean|±|R-hat|differ by) \d[\d.e-]*", "$1 #"),
             (r"ESS [\d,]+ \(\w+;", "ESS # (NAME;"),
             (r"the (billiard|coordinate) walk,", "the WALK walk,"),
             (r#""seconds":\{[^}]*\}"#, r#""seconds":{...}"#),

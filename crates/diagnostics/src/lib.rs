@@ -1,6 +1,6 @@
-//! Statistics of draws: rank-normalized split R-hat, and bulk and tail effective sample size (ESS).
+//! Statistics of draws: rank-normalized split R-hat, bulk and tail effective sample size (ESS), and the halfspace test.
 //!
-//! The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), and the values equal ArviZ's.
+//! R-hat and ESS are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), and the values equal ArviZ's.
 //! The one difference is that a constant series is undefined (NaN) and never passes.
 //!
 //! ```
@@ -14,9 +14,11 @@
 
 mod autocovariance;
 mod ess;
+mod halfspace;
 mod limit;
 mod ranks;
 mod series;
 
+pub use halfspace::Halfspaces;
 pub use limit::rhat_limit;
 pub use series::{Diagnosis, diagnose};

@@ -3,7 +3,7 @@
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 /// How often perfect draws may fail, over all variables together.
-const FALSE_ALARMS: f64 = 1e-3;
+pub(crate) const FALSE_ALARMS: f64 = 1e-3;
 /// The customary limit for one variable, which longer runs do not tighten.
 const CUSTOMARY: f64 = 1.01;
 

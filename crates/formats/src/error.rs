@@ -52,6 +52,16 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str
     nearest.map(|(_, other)| format!("; did you mean `{other}`?")).unwrap_or_default()
 }
 
+/// `the unknown NOUN`, with the nearest of the `known` words, or else all of them.
+pub(crate) fn unknown<'a>(noun: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let hint = match suggestion(word, known.iter().copied()) {
+        hint if hint.is_empty() && !known.is_empty() => format!("; the {noun}s are {}", known.join(", ")),
+        hint => hint,
+    };
+    format!("the unknown {noun} `{}`{hint}", excerpt(word))
+}
+
 /// Enough of a piece of input to recognize it by.
 pub(crate) fn excerpt(text: &str) -> String {
     text.char_indices().nth(40).map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]))

@@ -1,8 +1,10 @@
-//! H-representations in the format of cdd and lrs: each row `b a1 ... an` says `b + a · x >= 0`.
+//! The format of cdd and lrs. In an H-representation each row `b a1 ... an` says `b + a · x >= 0`. In a
+//! V-representation a row `1 x1 ... xn` is a point, and `0 x1 ... xn` a ray.
 
 use std::collections::BTreeSet;
 
-use isotrope_oracles::{MOST_VARIABLES, Objective, Polytope, Problem, ProblemError, Sense};
+use faer::Mat;
+use isotrope_oracles::{MOST_VARIABLES, Objective, Polytope, Problem, ProblemError, Region, Sense};
 
 use crate::error::excerpt;
 use crate::source::lines;
@@ -21,6 +23,7 @@ struct Options {
     /// `(row counted from 1, line)`.
     equalities: BTreeSet<(usize, usize)>,
     nonnegative: bool,
+    generators: bool,
     objective: Option<(Sense, usize, Vec<f64>)>,
 }
 
@@ -53,16 +56,13 @@ pub(crate) fn parse(text: &str) -> Result<Problem, Fault> {
         return Err(Fault::at(line, format!("`linearity` names row {row}, but the rows are 1 to {}", rows.len())));
     }
 
-    let lowest = if options.nonnegative { 0.0 } else { f64::NEG_INFINITY };
-    let mut polytope = Polytope::unnamed(vec![(lowest, f64::INFINITY); columns - 1])?;
-    for (i, row) in (1..).zip(rows) {
-        let equality = options.equalities.range((i, 0)..(i + 1, 0)).next().is_some();
-        let (terms, upper) = (row[1..].iter().copied().enumerate(), if equality { -row[0] } else { f64::INFINITY });
-        polytope
-            .add_row(format!("row {i}"), terms, -row[0], upper)
-            .map_err(|error| Fault::at(entries[(i - 1) * columns].0, error))?;
-    }
-    let problem = Problem::from(polytope);
+    let line = |row: usize| entries[(row - 1) * columns].0;
+    let region = if options.generators {
+        options.hull(&rows, columns - 1, line)
+    } else {
+        options.inequalities(&rows, columns - 1, line)
+    };
+    let problem = Problem::from(region?);
     let Some((sense, line, row)) = options.objective else { return Ok(problem) };
     if row.len() != columns {
         return Err(Fault::at(line, format!("the objective has {} numbers, but the rows have {columns}", row.len())));
@@ -121,6 +121,50 @@ fn miscount(size_line: usize, rows: Option<usize>, columns: usize, entries: &[Wo
 }
 
 impl Options {
+    /// Whether `linearity` names a row, counted from 1.
+    fn is_linear(&self, row: usize) -> bool {
+        self.equalities.range((row, 0)..(row + 1, 0)).next().is_some()
+    }
+
+    /// The set of an H-representation. `line` gives the line of a row, counted from 1.
+    fn inequalities(&self, rows: &[&[f64]], variables: usize, line: impl Fn(usize) -> usize) -> Result<Region, Fault> {
+        let lowest = if self.nonnegative { 0.0 } else { f64::NEG_INFINITY };
+        let mut polytope = Polytope::unnamed(vec![(lowest, f64::INFINITY); variables])?;
+        for (i, row) in (1..).zip(rows) {
+            let (terms, upper) =
+                (row[1..].iter().copied().enumerate(), if self.is_linear(i) { -row[0] } else { f64::INFINITY });
+            polytope.add_row(format!("row {i}"), terms, -row[0], upper).map_err(|error| Fault::at(line(i), error))?;
+        }
+        Ok(polytope.into())
+    }
+
+    /// The set of a V-representation. A ray that `linearity` names is a whole line, and rays alone start at the origin.
+    fn hull(&self, rows: &[&[f64]], variables: usize, line: impl Fn(usize) -> usize) -> Result<Region, Fault> {
+        let (mut points, mut rays) = (Vec::new(), Vec::new());
+        for (i, row) in (1..).zip(rows) {
+            let over = |divisor: f64| row[1..].iter().map(|x| x / divisor).collect::<Vec<_>>();
+            match (row[0], self.is_linear(i)) {
+                (0.0, false) => rays.push(over(1.0)),
+                (0.0, true) => rays.extend([over(1.0), over(-1.0)]),
+                (1.0, false) => points.push(over(1.0)),
+                (1.0, true) => {
+                    return Err(Fault::at(line(i), "`linearity` names this point, but only a ray can be a line"));
+                }
+                _ => {
+                    return Err(Fault::at(
+                        line(i),
+                        "a row of a V-representation starts with 1 for a point or 0 for a ray",
+                    ));
+                }
+            }
+        }
+        if points.is_empty() && !rays.is_empty() {
+            points.push(vec![0.0; variables]);
+        }
+        let [points, rays] = [points, rays].map(|rows| Mat::from_fn(rows.len(), variables, |i, j| rows[i][j]));
+        Ok(isotrope_hulls::vertex_polytope(points.as_ref(), Some(rays.as_ref()))?)
+    }
+
     fn read(&mut self, words: &[Word<'_>]) -> Result<(), Fault> {
         let mut rest = words;
         for whole_line in words.chunk_by(|a, b| a.0 == b.0) {
@@ -129,9 +173,7 @@ impl Options {
             let arguments = rest[1..].iter().map_while(|&word| number(word).ok());
             rest = &rest[whole_line.len()..];
             match keyword.as_str() {
-                "v-representation" => {
-                    return Err(Fault::at(line, "a V-representation is not supported; give the inequalities"));
-                }
+                "v-representation" => self.generators = true,
                 "nonnegative" => self.nonnegative |= whole_line.len() == 1,
                 "linearity" | "equality" | "partial_enum" => {
                     let arguments: Vec<_> = arguments.collect();

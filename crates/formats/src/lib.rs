@@ -1,7 +1,7 @@
-//! Readers of polytopes and metabolic models, and writers of draws.
+//! Readers of bodies and metabolic models, and writers of draws.
 //!
-//! [`read`] takes SBML, cobra JSON, the native JSON file and cdd/lrs `.ine`, each also gzipped, and tells them apart
-//! by their content. A construct that would change the set and is not supported is refused, never skipped.
+//! [`read`] takes SBML, cobra JSON, the native JSON file and cdd/lrs `.ine` and `.ext`, each also gzipped, and tells
+//! them apart by their content. A construct that would change the set and is not supported is refused, never skipped.
 //!
 //! ```
 //! let problem = isotrope_formats::parse(r#"{"A_ub": [[1, 3]], "b_ub": [6], "lb": 0}"#)?;
@@ -29,7 +29,7 @@ pub use output::{Output, Table};
 pub use points::read_points;
 pub use source::MOST_BYTES;
 
-const FORMATS: &str = "SBML, cobra JSON, the native JSON file and cdd/lrs .ine, each also gzipped";
+const FORMATS: &str = "SBML, cobra JSON, the native JSON file and cdd/lrs .ine and .ext, each also gzipped";
 
 /// Reads the problem in a file.
 pub fn read(path: impl AsRef<Path>) -> Result<Problem, FileError> {

@@ -1,7 +1,7 @@
-//! What can be done from a point strictly inside a bounded set: centre it, or follow the central path to an optimum.
+//! What can be done from a point strictly inside a set: centre it, or follow the central path to an optimum.
 
-use isotrope_linalg_kernels::Wide;
-use isotrope_oracles::Control;
+use isotrope_linalg_kernels::{Echelon, Pivots, Wide};
+use isotrope_oracles::{Control, Halt, Pull};
 
 use crate::iterate::{Iterate, MOST_CLEAN_STEPS, local_scales, walls};
 use crate::{SolverError, System};
@@ -18,11 +18,13 @@ pub struct Interior {
     system: System,
     x: Vec<Wide>,
     magnitudes: Vec<f64>,
+    /// What the point was centred towards. There may be none.
+    pulls: Vec<Pull>,
 }
 
 impl Interior {
     pub(crate) fn new(system: System, x: Vec<Wide>, magnitudes: Vec<f64>) -> Self {
-        Self { system, x, magnitudes }
+        Self { system, x, magnitudes, pulls: Vec::new() }
     }
 
     /// The system without its dependent rows.
@@ -48,22 +50,39 @@ impl Interior {
 
     /// A length for each column by which it can move without coming much nearer to a bound.
     pub fn scales(&self) -> Vec<f64> {
-        local_scales(&self.system, &walls(&self.system, &self.x, 1.0), &self.magnitudes)
+        local_scales(&self.system, &walls(&self.system, &self.x, 1.0), &self.pulls, &self.magnitudes)
+    }
+
+    /// Eliminates the equations, first in the columns that nothing holds.
+    pub fn echelon(&self, scales: &[f64], pivots: Pivots, control: &Control<'_>) -> Result<Echelon, Halt> {
+        self.system.echelon(scales, &self.pulls, pivots, control)
     }
 
     /// Moves the point close to the analytic centre. The set must be bounded.
     pub fn centre(&mut self, control: &Control<'_>) -> Result<(), SolverError> {
-        let mut iterate = Iterate::new(&self.system, &self.magnitudes, self.x.clone(), 1.0)?;
-        let zeros = vec![0.0; self.x.len()];
+        self.centre_towards(vec![Pull::default(); self.x.len()], control)
+    }
+
+    /// Moves the point close to where the product of all slacks and of one pull for each column is largest. That is
+    /// near the mean of the pulls' law on the set, even far out in a tail. That law must have a finite mass.
+    pub fn centre_towards(&mut self, pulls: Vec<Pull>, control: &Control<'_>) -> Result<(), SolverError> {
+        self.pulls = pulls;
+        let cost = |x: &[Wide]| -> Vec<_> { self.pulls.iter().zip(x).map(|(pull, x)| pull.slope_at(x.0)).collect() };
+        // A barrier as strong as the pulls keeps the point from the walls until it has come near.
+        let mut mu = cost(&self.x).iter().zip(self.scales()).map(|(c, scale)| c.abs() * scale).fold(1.0, f64::max);
+        let mut iterate = Iterate::new(&self.system, &self.magnitudes, &self.pulls, self.x.clone(), mu)?;
+        let (zeros, curved) = (vec![0.0; self.x.len()], self.pulls.iter().any(|pull| pull.precision > 0.0));
         for _ in 0..MOST_ITERATIONS {
-            let directions = iterate.directions(&zeros, &zeros, control)?;
-            let step = iterate.step(&directions, 1.0, 1.0);
-            let lengths = step.lengths(0.9);
+            let directions = iterate.directions(&cost(&iterate.x), &zeros, control)?;
+            let step = iterate.step(&directions, 1.0, mu);
+            let (primal, dual) = step.lengths(0.9);
+            let lengths = if curved { (primal.min(dual), primal.min(dual)) } else { (primal, dual) };
             let central = iterate.products_after(&step, lengths).all(|product| (product - 1.0).abs() <= CENTRALITY);
             iterate.advance(&step, lengths)?;
             if central && lengths == (1.0, 1.0) {
                 break;
             }
+            mu = (mu * (1.0 - 0.9 * primal.min(dual).powi(2))).max(1.0);
         }
         for _ in 0..MOST_CLEAN_STEPS {
             if iterate.meets_rows() {
@@ -83,7 +102,7 @@ impl Interior {
         if spread == 0.0 {
             return Ok(self.point());
         }
-        let mut iterate = Iterate::new(&self.system, &self.magnitudes, self.x.clone(), spread)?;
+        let mut iterate = Iterate::new(&self.system, &self.magnitudes, &[], self.x.clone(), spread)?;
         let (no_pull, count) = (vec![0.0; cost.len()], iterate.walls.len() as f64);
         let value_at = |x: &[Wide]| cost.iter().zip(x).map(|(c, x)| c * x.0).sum::<f64>();
         // The duals bound the objective only once they have taken up the cost.

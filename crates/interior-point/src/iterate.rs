@@ -3,7 +3,7 @@
 //! The point has 32 digits, so that a slack of 1e-12 beside a bound of 1e8 is still known in full.
 
 use isotrope_linalg_kernels::{Inexact, SaddleSolution, SaddleSolver, Sides, Wide};
-use isotrope_oracles::{Control, Side};
+use isotrope_oracles::{Control, Pull, Side};
 
 use crate::{SolverError, System};
 
@@ -44,10 +44,11 @@ pub(crate) fn walls(system: &System, x: &[Wide], mu: f64) -> Vec<Wall> {
     system.bounds.iter().enumerate().flat_map(sides).filter(|side| side.2.value.is_finite()).map(wall).collect()
 }
 
-/// The distance of each column from its nearer wall. A column with no wall gets the largest move that none of its
-/// rows would notice more than a move of the others, or failing that its `fallback`.
-pub(crate) fn local_scales(system: &System, walls: &[Wall], fallback: &[f64]) -> Vec<f64> {
+/// The distance of each column from its nearer wall, or the spread of its pull. A column with neither gets the largest
+/// move that none of its rows would notice more than a move of the others, or failing that its `fallback`.
+pub(crate) fn local_scales(system: &System, walls: &[Wall], pulls: &[Pull], fallback: &[f64]) -> Vec<f64> {
     let mut scales = vec![f64::INFINITY; system.bounds.len()];
+    scales.iter_mut().zip(pulls).for_each(|(scale, pull)| *scale = pull.precision.sqrt().recip());
     walls.iter().for_each(|wall| scales[wall.column] = scales[wall.column].min(wall.slack));
     let own = scales.clone();
     for row in system.matrix.iter() {
@@ -92,18 +93,26 @@ pub(crate) struct Iterate<'a> {
     pub x: Vec<Wide>,
     pub walls: Vec<Wall>,
     magnitudes: &'a [f64],
+    /// Their precisions add to the curvature. There may be none.
+    pulls: &'a [Pull],
     solver: SaddleSolver<'a>,
 }
 
 impl<'a> Iterate<'a> {
-    pub fn new(system: &'a System, magnitudes: &'a [f64], x: Vec<Wide>, mu: f64) -> Result<Self, SolverError> {
-        let solver = SaddleSolver::new(&system.matrix, system.unbounded_columns()).ok_or(SolverError::OutOfMemory)?;
-        Ok(Self { system, walls: walls(system, &x, mu), x, magnitudes, solver })
+    pub fn new(
+        system: &'a System,
+        magnitudes: &'a [f64],
+        pulls: &'a [Pull],
+        x: Vec<Wide>,
+        mu: f64,
+    ) -> Result<Self, SolverError> {
+        let solver = SaddleSolver::new(&system.matrix, system.flat_columns(pulls)).ok_or(SolverError::OutOfMemory)?;
+        Ok(Self { system, walls: walls(system, &x, mu), x, magnitudes, pulls, solver })
     }
 
     /// The [`local_scales`] at this point.
     pub fn scales(&self) -> Vec<f64> {
-        local_scales(self.system, &self.walls, self.magnitudes)
+        local_scales(self.system, &self.walls, self.pulls, self.magnitudes)
     }
 
     /// The direction in which the barrier falls fastest.
@@ -124,9 +133,10 @@ impl<'a> Iterate<'a> {
             Sides { gradient: cost.iter().map(|c| -c).collect(), gap: self.residuals() },
             Sides { gradient: centring, gap: vec![0.0; self.system.rhs.len()] },
         ];
-        let curvature = self.per_column(|wall| wall.dual / wall.slack);
+        let mut curvature = self.per_column(|wall| wall.dual / wall.slack);
+        curvature.iter_mut().zip(self.pulls).for_each(|(curvature, pull)| *curvature += pull.precision);
         let scales = || {
-            let fallback = local_scales(self.system, &self.walls, self.magnitudes);
+            let fallback = local_scales(self.system, &self.walls, self.pulls, self.magnitudes);
             curvature.iter().zip(fallback).map(|(&h, scale)| if h > 0.0 { h.sqrt().recip() } else { scale }).collect()
         };
         let solved = self.solver.solve(&curvature, &sides, scales, || control.check())?;

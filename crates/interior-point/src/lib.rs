@@ -30,7 +30,7 @@ mod start;
 
 pub use interior::Interior;
 use isotrope_linalg_kernels::{Echelon, Elimination, Inexact, Pivots, SparseRows};
-use isotrope_oracles::{Control, Halt};
+use isotrope_oracles::{Control, Halt, Pull};
 pub use search::{Finding, Goal, search};
 
 /// The set `{x : matrix * x = rhs, lower <= x <= upper}`.
@@ -50,9 +50,22 @@ impl System {
         self.bounds.iter().map(|(lower, upper)| lower.value.is_infinite() && upper.value.is_infinite()).collect()
     }
 
-    /// Eliminates the equations, first in the columns that have no bound.
-    pub fn echelon(&self, scales: &[f64], pivots: Pivots, control: &Control<'_>) -> Result<Echelon, Halt> {
-        Elimination { matrix: &self.matrix, rhs: &self.rhs, scales, first: &self.unbounded_columns() }
+    /// Marks the columns that have no bound and no precision. There may be no `pulls`.
+    pub(crate) fn flat_columns(&self, pulls: &[Pull]) -> Vec<bool> {
+        let mut flat = self.unbounded_columns();
+        flat.iter_mut().zip(pulls).for_each(|(flat, pull)| *flat &= pull.precision == 0.0);
+        flat
+    }
+
+    /// Eliminates the equations, first in the flat columns.
+    pub(crate) fn echelon(
+        &self,
+        scales: &[f64],
+        pulls: &[Pull],
+        pivots: Pivots,
+        control: &Control<'_>,
+    ) -> Result<Echelon, Halt> {
+        Elimination { matrix: &self.matrix, rhs: &self.rhs, scales, first: &self.flat_columns(pulls) }
             .run(pivots, || control.check())
     }
 }

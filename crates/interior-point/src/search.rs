@@ -60,7 +60,7 @@ pub fn search(
     let columns = system.matrix.transpose();
     let sizes = magnitudes(system, &columns);
     let unbounded = system.unbounded_columns();
-    let echelon = system.echelon(&sizes, Pivots::Cheap, control)?;
+    let echelon = system.echelon(&sizes, &[], Pivots::Cheap, control)?;
     if let Some(broken) = echelon.leftovers().iter().find(|row| row.rhs.is_nonzero()) {
         return Ok(Finding::Empty(echelon.original_weights([(broken.row, -broken.rhs.value.signum())])));
     }
@@ -85,7 +85,7 @@ pub fn search(
             let room = sizes[j] + x[j].0.abs();
             fenced.bounds[j] = ((x[j].0 - room).into(), (x[j].0 + room).into());
         }
-        let mut iterate = Iterate::new(&fenced, &sizes, x, 1.0)?;
+        let mut iterate = Iterate::new(&fenced, &sizes, &[], x, 1.0)?;
         match follow_path(&mut iterate, goal, FIRST_PATIENCE << attempt, control) {
             Err(SolverError::Undecided) => {}
             Err(error) => return Err(error),

@@ -1,8 +1,9 @@
 //! What kind of set a problem has.
 
-use isotrope_prepare::{Outcome, PrepareError, presolve};
+use isotrope_prepare::{Outcome, Presolved, Reduced, presolve_problem};
 
-use crate::{Conflict, Control, Error, Findings, Halt, Insight, Problem};
+use crate::preparation::{anneal, is_surely_bounded, round_body};
+use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Problem, Rounding};
 
 /// What presolve has found.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +21,10 @@ pub enum Inspection {
         findings: Findings,
         /// The variables that can grow without limit.
         runaway: Vec<usize>,
+        /// Whether the density is known to decay along every ray, so that the problem can be sampled all the same.
+        decays: bool,
     },
-    /// The set has no point.
+    /// The set has no point. The conflict is empty if it is the bodies that leave no interior.
     Empty(Conflict),
     /// Presolve was stopped before it knew.
     Halted(Halt),
@@ -29,17 +32,43 @@ pub enum Inspection {
 
 /// Finds the dimension, the fixed variables and the hidden equalities of a problem, or why it cannot be sampled.
 pub fn inspect(problem: &Problem, control: &Control<'_>) -> Result<Inspection, Error> {
-    if let Some(body) = problem.body() {
-        return Ok(Inspection::Bounded { findings: Findings::full(body.dimension()), insight: Insight::default() });
+    inspect_set(problem, control).or_else(|error| error.into_halt().map(Inspection::Halted))
+}
+
+fn inspect_set(problem: &Problem, control: &Control<'_>) -> Result<Inspection, Error> {
+    let set = problem.clone().with_density(Density::Uniform)?;
+    if let Some(ready) = round_body(&set) {
+        return Ok(Inspection::Bounded { findings: ready.findings, insight: Insight::default() });
     }
-    match presolve(problem.polytope(), control) {
-        Ok(Outcome::Bounded(presolved)) => Ok(Inspection::Bounded {
-            insight: Insight::new(problem, &presolved, control),
+    let mut inspection = match presolve_problem(&set, control)? {
+        Outcome::Bounded(presolved) if set.region().pieces().is_empty() => Inspection::Bounded {
+            insight: Insight::new(&set, &presolved, control),
             findings: presolved.findings().clone(),
-        }),
-        Ok(Outcome::Unbounded { findings, runaway }) => Ok(Inspection::Unbounded { findings, runaway }),
-        Ok(Outcome::Empty(conflict)) => Ok(Inspection::Empty(conflict)),
-        Err(PrepareError::Halted(halt)) => Ok(Inspection::Halted(halt)),
-        Err(error) => Err(error.into()),
+        },
+        Outcome::Bounded(presolved) => inspect_bodies(&set, &presolved, control)?,
+        Outcome::Unbounded { findings, runaway } => Inspection::Unbounded { findings, runaway, decays: false },
+        Outcome::Empty(conflict) => Inspection::Empty(conflict),
+    };
+    if let (Inspection::Unbounded { decays, .. }, Density::Gaussian(_) | Density::Exponential(_)) =
+        (&mut inspection, problem.density())
+    {
+        let linear = Problem::from(problem.polytope().clone()).with_density(problem.density().clone())?;
+        *decays = matches!(presolve_problem(&linear, control)?, Outcome::Bounded(_));
     }
+    Ok(inspection)
+}
+
+/// Whether a spectrahedron or a hull with rays is bounded is found out by sampling it.
+fn inspect_bodies(set: &Problem, presolved: &Presolved<'_>, control: &Control<'_>) -> Result<Inspection, Error> {
+    let mut reduced = Reduced::new(set, presolved)?;
+    let Some(fitted) = reduced.fit(Rounding::Auto, control)? else { return Ok(Inspection::Empty(Conflict::default())) };
+    let findings =
+        Findings { point: reduced.variables().apply(&fitted.transform.origin), ..presolved.findings().clone() };
+    if findings.dimension > 0
+        && !is_surely_bounded(set, control)?
+        && let Err(runaway) = anneal(set, &reduced, fitted.transform, 0, control)?
+    {
+        return Ok(Inspection::Unbounded { findings, runaway, decays: false });
+    }
+    Ok(Inspection::Bounded { findings, insight: Insight::default() })
 }

@@ -1,21 +1,42 @@
-//! Uniform samples from high-dimensional polytopes, such as the flux spaces of metabolic networks.
+//! Samples from log-concave densities on high-dimensional convex bodies, such as the flux spaces of metabolic
+//! networks.
 //!
-//! [`load`] a problem or build a [`Polytope`], then [`inspect`] or [`sample`] it.
+//! [`load`] a problem or build one from a [`Polytope`], a [`Region`] and a [`Density`]. Then [`inspect`], [`round`] or
+//! [`sample`] it.
 //!
 //! ```
-//! use isotrope::{Control, Goal, Options, Polytope, Sampled, Status};
+//! use isotrope::{Control, Goal, Options, Outcome, Polytope, Status};
 //!
 //! // Three shares that add up to one.
 //! let mut shares = Polytope::unnamed([(0.0, 1.0); 3])?;
 //! shares.add_row("total", [(0, 1.0), (1, 1.0), (2, 1.0)], 1.0, 1.0)?;
 //!
 //! let options = Options { goal: Goal::Draws(4000), seed: Some(1), ..Options::default() };
-//! let Sampled::Drawn(sample) = isotrope::sample(&shares.into(), &options, &Control::default())? else {
+//! let Outcome::Done(sample) = isotrope::sample(&shares.into(), &options, &Control::default())? else {
 //!     panic!("the set is empty or unbounded");
 //! };
 //! assert_eq!(sample.run.status, Status::Converged);
 //! let first = sample.estimate(0);
 //! assert!((first.mean - 1.0 / 3.0).abs() < 5.0 * first.std_error);
+//! # Ok::<(), isotrope::Error>(())
+//! ```
+//!
+//! A body or a density can also be a closure, with a guarantee `(x0, r, R)`:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use isotrope::{Control, Density, FunctionOracle, Guarantee, MembershipOracle, Options, Problem, Region};
+//!
+//! // The density exp(-|x|) on a strip that is 2,000 long and 2 wide.
+//! let strip = |x: &[f64]| x[0].abs() <= 1000.0 && x[1].abs() <= 1.0;
+//! let body = Arc::new(MembershipOracle::new(Guarantee::new([0.0, 0.0], 1.0, 1001.0), strip)?);
+//! let energy = FunctionOracle::new(Guarantee::new([0.0, 0.0], 1.0, 10.0), |x: &[f64]| x[0].abs())?;
+//! let problem = Problem::from(Region::of(body.clone())?).with_density(Density::Function(Arc::new(energy)))?;
+//!
+//! let options = Options { seed: Some(1), ..Options::default() };
+//! let sample = isotrope::sample(&problem, &options, &Control::default())?.done().unwrap();
+//! assert!((sample.estimate(0).sd - 2f64.sqrt()).abs() < 0.35 && body.calls() > 1000);
 //! # Ok::<(), isotrope::Error>(())
 //! ```
 
@@ -24,21 +45,30 @@ mod input;
 mod insight;
 mod inspection;
 mod options;
+mod preparation;
+mod rounding;
 mod sampling;
 
 pub use draws::{Estimate, Sample};
+pub use faer::{Mat, MatRef, mat};
 pub use input::load;
 pub use insight::{DEFAULT_BOUND, Insight};
 pub use inspection::{Inspection, inspect};
 pub use isotrope_formats::{FileError, Output, parse, read_points};
+pub use isotrope_hulls::{vertex_polytope, zonotope};
 pub use isotrope_oracles::{
-    Constraint, Control, Halt, Objective, Origin, Polytope, Problem, Progress, Sense, Side, Stage, Subject, families,
-    short_number,
+    Answer, Barrier, BarrierOracle, Body, Chords, Constraint, Control, Density, FalseGuarantee, FunctionOracle,
+    Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope, Problem,
+    ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, families, short_number,
 };
+use isotrope_prepare::PrepareError;
 pub use isotrope_prepare::{Conflict, Findings, Rounding};
-pub use isotrope_walks::{Goal, Registry, Run, Status, Verdict};
-pub use options::Options;
-pub use sampling::{Sampled, sample};
+use isotrope_walks::WalkError;
+pub use isotrope_walks::{Goal, Registry, Run, Status, StepSize, Verdict};
+pub use options::{Options, registry};
+pub use preparation::Outcome;
+pub use rounding::{RoundingTransform, round};
+pub use sampling::sample;
 
 /// Input that cannot be used. An empty set or a run that stops short is a result, not an error.
 #[derive(Debug, thiserror::Error)]
@@ -52,13 +82,16 @@ pub enum Error {
     Family(#[from] families::FamilyError),
     /// Some numbers do not make a problem.
     #[error(transparent)]
-    Problem(#[from] isotrope_oracles::ProblemError),
+    Problem(#[from] ProblemError),
     /// The set cannot be prepared.
     #[error(transparent)]
-    Prepare(#[from] isotrope_prepare::PrepareError),
+    Prepare(PrepareError),
     /// The run cannot be made as asked.
     #[error(transparent)]
-    Walk(#[from] isotrope_walks::WalkError),
+    Walk(WalkError),
+    /// An oracle has failed, or broken its guarantee.
+    #[error(transparent)]
+    Oracle(#[from] OracleError),
     /// A starting point is not in the set.
     #[error("starting point {} {fault}", index + 1)]
     Start {
@@ -75,4 +108,26 @@ pub enum Error {
         /// Why not.
         cause: String,
     },
+}
+
+impl From<PrepareError> for Error {
+    fn from(error: PrepareError) -> Self {
+        if let PrepareError::Oracle(error) = error { Self::Oracle(error) } else { Self::Prepare(error) }
+    }
+}
+
+impl From<WalkError> for Error {
+    fn from(error: WalkError) -> Self {
+        if let WalkError::Oracle(error) = error { Self::Oracle(error) } else { Self::Walk(error) }
+    }
+}
+
+impl Error {
+    /// A stop travels as an error, but is an outcome.
+    fn into_halt(self) -> Result<Halt, Self> {
+        match self {
+            Self::Prepare(PrepareError::Halted(halt)) | Self::Walk(WalkError::Halted(halt)) => Ok(halt),
+            error => Err(error),
+        }
+    }
 }

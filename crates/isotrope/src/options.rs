@@ -1,10 +1,16 @@
 //! The choices that a user can make.
 
+use isotrope_walk_john_ellipsoid::JohnEllipsoid;
 use isotrope_walks::Settings;
 
-use crate::{Error, Goal, Registry, Rounding};
+use crate::{Error, Goal, Registry, Rounding, StepSize};
 
 const MOST_THREADS: usize = 4096;
+
+/// Every walk that comes with isotrope.
+pub fn registry() -> Registry {
+    Registry::default().with(JohnEllipsoid::FACTORY)
+}
 
 /// How to sample. The defaults suit most problems.
 #[derive(Clone, Debug)]
@@ -15,15 +21,15 @@ pub struct Options {
     pub chains: usize,
     /// A name in the registry. Default: `auto`, which tries the likely walks in warm-up.
     pub walk: String,
-    /// The walks to choose from.
+    /// The walks to choose from. Default: [`registry`].
     pub registry: Registry,
     /// Steps between draws. Default: chosen in warm-up.
     pub thinning: Option<u64>,
     /// Default: tuned in warm-up.
-    pub step_size: Option<f64>,
+    pub step_size: StepSize,
     /// Points in the problem's variables that the chains take in turn. Default: dispersed ones.
     pub starts: Vec<Vec<f64>>,
-    /// Default: expectation propagation.
+    /// Default: the fastest way to make the law isotropic.
     pub rounding: Rounding,
     /// Default: a fresh one, which the result reports.
     pub seed: Option<u64>,
@@ -34,7 +40,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let Settings { goal, chains, thinning, step_size, starts, .. } = Settings::default();
-        let (walk, registry, rounding) = ("auto".into(), Registry::default(), Rounding::default());
+        let (walk, registry, rounding) = ("auto".into(), registry(), Rounding::default());
         Self { goal, chains, walk, registry, thinning, step_size, starts, rounding, seed: None, threads: None }
     }
 }

@@ -1,6 +1,6 @@
 //! Exact marginals, through the whole path, on balls, boxes and simplices and on disguised copies.
 
-use isotrope::{Control, Goal, Options, Polytope, Problem, Rounding, Sample, Sampled, Status, families};
+use isotrope::{Control, Goal, Options, Outcome, Polytope, Problem, Rounding, Sample, Status, families};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
@@ -96,7 +96,7 @@ fn draw(problem: impl Into<Problem>, options: Options) -> Sample {
     let problem = problem.into();
     let polytope = problem.polytope();
     let options = Options { goal: Goal::Draws(DRAWS), seed: Some(1), ..options };
-    let Ok(Sampled::Drawn(sample)) = isotrope::sample(&problem, &options, &Control::default()) else {
+    let Ok(Outcome::Done(sample)) = isotrope::sample(&problem, &options, &Control::default()) else {
         panic!("no draws")
     };
     assert_eq!((sample.run.status, sample.draws()), (Status::Converged, DRAWS));
@@ -106,7 +106,7 @@ fn draw(problem: impl Into<Problem>, options: Options) -> Sample {
         assert_eq!(polytope.broken_constraint(&point, &sizes), None);
         assert!(point.iter().enumerate().all(|(j, x)| (polytope.bounds()[j].0..=polytope.bounds()[j].1).contains(x)));
     }
-    *sample
+    sample
 }
 
 fn with_walk(walk: &str) -> Options {

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use isotrope::{Control, Goal, Halt, Options, Progress, Sample, Sampled, Stage, Status};
+use isotrope::{Control, Goal, Halt, Options, Outcome, Progress, Sample, Stage, Status, StepSize};
 
 fn run(input: &str, options: &Options, control: &Control<'_>) -> Sample {
     match isotrope::sample(&isotrope::load(input).unwrap(), options, control).unwrap() {
-        Sampled::Drawn(sample) => *sample,
+        Outcome::Done(sample) => sample,
         other => panic!("{other:?}"),
     }
 }
@@ -58,7 +58,7 @@ fn the_reported_ess_is_that_of_the_draws() {
 
 #[test]
 fn memory_follows_the_draws_and_not_the_steps() {
-    let crawling = Options { walk: "billiard".into(), step_size: Some(0.05), ..seeded(Goal::Ess(500)) };
+    let crawling = Options { walk: "billiard".into(), step_size: StepSize::Fixed(0.05), ..seeded(Goal::Ess(500)) };
     let sample = run("cube:4", &crawling, &Control::default());
     assert_eq!(sample.run.status, Status::Converged);
     assert!(sample.draws() <= 4 * 500 + 16 && sample.run.steps > 100 * sample.draws() as u64);

@@ -3,13 +3,13 @@
 //! faer's own threading cuts work by the number of threads, which changes rounding and with it every seeded draw.
 //! These routines cut it into fixed blocks and run faer's sequential kernels on each.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
+
+use crate::small;
 
 /// Wide enough to run faer's kernels near their peak, and narrow enough to share out a few hundred columns.
 fn block_width(size: usize) -> usize {
@@ -40,9 +40,33 @@ pub fn multiply(out: MatMut<'_, f64>, left: MatRef<'_, f64>, right: MatRef<'_, f
 /// `matrix * vector` on this thread.
 pub fn apply(matrix: MatRef<'_, f64>, vector: &[f64]) -> Vec<f64> {
     let mut product = vec![0.0; matrix.nrows()];
-    let out = MatMut::from_column_major_slice_mut(&mut product, matrix.nrows(), 1);
-    multiply(out, matrix, MatRef::from_column_major_slice(vector, vector.len(), 1));
+    apply_into(&mut product, matrix, vector);
     product
+}
+
+/// `out = matrix * vector` on this thread. Numbers of `out` and `vector` past the matrix's shape are left alone.
+pub fn apply_into(out: &mut [f64], matrix: MatRef<'_, f64>, vector: &[f64]) {
+    let (rows, columns) = matrix.shape();
+    let out = MatMut::from_column_major_slice_mut(&mut out[..rows], rows, 1);
+    multiply(out, matrix, MatRef::from_column_major_slice(&vector[..columns], columns, 1));
+}
+
+/// `left * right`, on all cores.
+pub fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
+    let mut out = Mat::zeros(left.nrows(), right.ncols());
+    for_column_blocks(out.as_mut(), |first, block| {
+        let own = right.subcols(first, block.ncols());
+        let support = column_support(own.transpose());
+        multiply(block, left.get(.., support.clone()), own.get(support, ..));
+    });
+    out
+}
+
+/// The inverse of a lower triangular matrix.
+pub fn invert_lower(lower: MatRef<'_, f64>) -> Mat<f64> {
+    let mut inverse = Mat::identity(lower.nrows(), lower.nrows());
+    solve_lower(lower, inverse.as_mut());
+    inverse
 }
 
 /// The range of columns outside which `block` is zero.
@@ -77,12 +101,10 @@ pub fn gram(mut out: MatMut<'_, f64>, rows: MatRef<'_, f64>) {
 /// The lower Cholesky factor, from the lower triangle of `matrix`. `None` unless that is positive definite.
 pub fn cholesky(mut matrix: Mat<f64>) -> Option<Mat<f64>> {
     let (size, width) = (matrix.nrows(), block_width(matrix.nrows()));
-    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(width, Par::Seq, Default::default()));
     for first in (0..size).step_by(width) {
         let split = width.min(size - first);
         let (mut corner, _, mut panel, trailing) = matrix.get_mut(first.., first..).split_at_mut(split, split);
-        let stack = MemStack::new(&mut scratch);
-        cholesky_in_place(corner.rb_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()?;
+        small::cholesky(corner.rb_mut())?;
         solve_lower(corner.rb(), panel.rb_mut().transpose_mut());
         add_lower_gram(trailing, panel.rb(), -1.0);
     }

@@ -8,7 +8,23 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C, align(64))]
+#[serde(from = "Bits", into = "Bits")]
 struct Block([f64; Lanes::BLOCK]);
+
+/// Numbers are stored as their bits, because not every format has infinities.
+type Bits = [u64; Lanes::BLOCK];
+
+impl From<Bits> for Block {
+    fn from(bits: Bits) -> Self {
+        Self(bits.map(f64::from_bits))
+    }
+}
+
+impl From<Block> for Bits {
+    fn from(block: Block) -> Self {
+        block.0.map(f64::to_bits)
+    }
+}
 
 /// Aligned numbers, padded to a whole number of blocks. The padding is part of the slice.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -20,6 +20,7 @@ mod lanes;
 mod parallel_rows;
 pub mod passes;
 mod saddle;
+pub mod small;
 mod sparse;
 mod wide;
 

@@ -1,5 +1,9 @@
 //! A sparse matrix that is built and read row by row.
 
+use faer::{Mat, MatRef};
+
+use crate::dense;
+
 /// A matrix in compressed rows. Each row is sorted by column and holds no zeros.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseRows {
@@ -17,6 +21,16 @@ impl SparseRows {
     /// A matrix from rows that list every entry.
     pub fn from_dense(columns: usize, rows: &[impl AsRef<[f64]>]) -> Self {
         Self::from_rows(columns, rows.iter().map(|row| row.as_ref().iter().copied().enumerate()))
+    }
+
+    /// The nonzero entries of a dense matrix.
+    pub fn from_matrix(matrix: MatRef<'_, f64>) -> Self {
+        Self::from_rows(matrix.ncols(), matrix.row_iter().map(|row| row.iter().copied().enumerate()))
+    }
+
+    /// A square matrix with the given diagonal.
+    pub fn from_diagonal(diagonal: &[f64]) -> Self {
+        Self::from_rows(diagonal.len(), diagonal.iter().enumerate().map(|(j, &value)| [(j, value)]))
     }
 
     /// A matrix from rows as [`push`](Self::push) takes them.
@@ -68,6 +82,35 @@ impl SparseRows {
     /// The product of one row with `x`.
     pub fn dot(&self, row: usize, x: &[f64]) -> f64 {
         self.row(row).iter().map(|&(column, value)| value * x[column]).sum()
+    }
+
+    /// The product of every row with `x`.
+    pub fn apply(&self, x: &[f64]) -> Vec<f64> {
+        (0..self.rows()).map(|row| self.dot(row, x)).collect()
+    }
+
+    /// The diagonal, if the matrix is square and has no other entry, and none is missing.
+    pub fn diagonal(&self) -> Option<Vec<f64>> {
+        let entry = |(i, row): (usize, &[(usize, f64)])| if let &[(j, a)] = row { (i == j).then_some(a) } else { None };
+        (self.rows() == self.columns).then(|| self.iter().enumerate().map(entry).collect())?
+    }
+
+    /// The same matrix with its zeros.
+    pub fn to_matrix(&self) -> Mat<f64> {
+        let mut matrix = Mat::zeros(self.rows(), self.columns);
+        self.iter().enumerate().for_each(|(i, row)| row.iter().for_each(|&(j, value)| matrix[(i, j)] = value));
+        matrix
+    }
+
+    /// `self * right`.
+    pub fn times(&self, right: &Self) -> Self {
+        let terms: usize = self.entries.iter().map(|entry| right.row(entry.0).len()).sum();
+        // Sorting a term costs as much as about a thousand multiplications in a dense product.
+        if terms / self.columns.max(1) * 1000 > self.rows() * right.columns {
+            return Self::from_matrix(dense::product(self.to_matrix().as_ref(), right.to_matrix().as_ref()).as_ref());
+        }
+        let scaled = |&(k, a): &(usize, f64)| right.row(k).iter().map(move |&(j, b)| (j, a * b));
+        Self::from_rows(right.columns, self.iter().map(|row| row.iter().flat_map(scaled)))
     }
 
     /// The transposed matrix, whose rows are the columns of this one.

@@ -1,43 +1,61 @@
-//! The capabilities that a body can offer to a walk.
+//! What a body is, and the capabilities that it can offer.
 //!
-//! Every method is a whole move or query, so a call through `dyn` is cheap beside its work and a walk is compiled
-//! once. Costs are counted in *work*: about one unit for each number that a SIMD pass touches. Counted work, unlike
-//! the clock, lets a seed fix every automatic choice.
+//! A body answers in its own coordinates. Affine images, intersections, equalities, rounding and densities are put
+//! around it, so a new body needs none of them.
+//!
+//! Each query gets the `scratch` memory of its chain, which starts as zeros and lasts from one query to the next.
+//! Costs are counted in *work*: about one unit for each number that a SIMD pass touches. Counted work, unlike the
+//! clock, lets a seed fix every automatic choice.
 
-use isotrope_linalg_kernels::Lanes;
-use isotrope_linalg_kernels::passes::Path;
-use serde::{Deserialize, Serialize};
+use std::fmt::Debug;
 
-/// An oracle could not answer.
+use faer::{MatMut, MatRef};
+
+/// An oracle could not answer. It holds the oracle's own error, or a [`FalseGuarantee`](crate::FalseGuarantee).
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct OracleError(#[from] pub Box<dyn std::error::Error + Send + Sync>);
 
-/// A point of a body in the form that makes the next move cheap. Only its body knows what the numbers mean.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cursor(pub Lanes);
+/// Roughly where a body lies.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
+    /// A point inside.
+    pub centre: Vec<f64>,
+    /// A guess at the standard deviation of a coordinate.
+    pub spread: f64,
+    /// No point of the body is farther from the centre. It may be infinite.
+    pub radius: f64,
+    /// Whether the centre is the exact mean and `spread² I` the exact covariance, so that rounding has nothing to do.
+    pub isotropic: bool,
+}
 
-/// A bounded convex body with an interior, which holds the origin.
-pub trait Body: Sync {
+/// A closed set with an interior, which is convex or at least star-shaped.
+pub trait Body: Debug + Send + Sync {
     /// The number of coordinates.
     fn dimension(&self) -> usize;
 
-    /// A cursor at `point`.
-    fn cursor(&self, point: &[f64]) -> Cursor;
+    /// Where it lies, if that is known.
+    fn outline(&self) -> Option<Outline>;
 
-    /// The coordinates of a cursor.
-    fn point(&self, cursor: &Cursor) -> Vec<f64>;
+    /// Whether `x` is in the body.
+    fn contains(&self, x: &[f64], scratch: &mut [f64]) -> Result<bool, OracleError>;
 
-    /// [`dimension`](Self::dimension) numbers that fix the point, by a linear map, and cost nothing to read.
-    fn readout<'a>(&self, cursor: &'a Cursor) -> &'a [f64];
+    /// `None` if `x` is inside. Otherwise a `depth >= 0` and a `normal` with `normal · (y - x) <= -depth` for all `y`
+    /// inside. For a star-shaped set, inside means in its kernel: the points that see all of it.
+    fn separate(&self, x: &[f64], normal: &mut [f64], scratch: &mut [f64]) -> Result<Option<f64>, OracleError>;
 
-    /// How many times `direction` fits between the origin and the boundary.
-    fn reach(&self, direction: &[f64]) -> Result<f64, OracleError>;
-
-    /// Clears the rounding error that moves have left in a cursor.
-    fn refresh(&self, cursor: &mut Cursor) {
-        *cursor = self.cursor(&self.point(cursor));
+    /// False for a set that is only star-shaped.
+    fn is_convex(&self) -> bool {
+        true
     }
+
+    /// The numbers of scratch memory that a query needs.
+    fn scratch_length(&self) -> usize {
+        0
+    }
+
+    /// The work of one [`contains`](Self::contains), or of one chord or hit if the body knows those.
+    fn work(&self) -> u64;
 
     /// The body's chords, if it knows them.
     fn as_chords(&self) -> Option<&dyn Chords> {
@@ -48,29 +66,45 @@ pub trait Body: Sync {
     fn as_reflection(&self) -> Option<&dyn Reflection> {
         None
     }
+
+    /// The body's barrier, if it has one.
+    fn as_barrier(&self) -> Option<&dyn Barrier> {
+        None
+    }
 }
 
-/// Exact chords along `n` independent axes of the body's choice.
-pub trait Chords: Sync {
-    /// The range `(back, ahead)`, around 0, of moves along `axis` that stay inside.
-    fn axis_chord(&self, cursor: &Cursor, axis: usize) -> Result<(f64, f64), OracleError>;
-
-    /// Moves by `distance` along `axis`. Returns the work of the chord and the move.
-    fn move_along_axis(&self, cursor: &mut Cursor, axis: usize, distance: f64) -> u64;
+/// Exact chords.
+pub trait Chords {
+    /// The range `(back, ahead)`, around 0, of the `t` for which `x + t * direction` is inside. It may be infinite.
+    fn chord(&self, x: &[f64], direction: &[f64], scratch: &mut [f64]) -> Result<(f64, f64), OracleError>;
 }
 
-/// Straight flight with mirror reflections at the boundary.
-pub trait Reflection: Body {
-    /// The length of a velocity in the body's own form: a multiple of [`Lanes::BLOCK`].
-    fn velocity_length(&self) -> usize;
+/// Where a ray leaves, and the mirror there.
+pub trait Reflection {
+    /// The time at which `x + t * velocity` leaves, if that is before `horizon`. It then writes an outer `normal` of
+    /// any length, or zeros to abandon the path. `x` may lie on the boundary.
+    fn hit(
+        &self,
+        x: &[f64],
+        velocity: &[f64],
+        horizon: f64,
+        normal: &mut [f64],
+        scratch: &mut [f64],
+    ) -> Result<Option<f64>, OracleError>;
+}
 
-    /// Brings velocities, laid end to end, into the body's own form. A batch is much cheaper than one at a time.
-    fn encode_velocities(&self, velocities: &[f64], encoded: &mut [f64]);
+/// A convex function that rises without limit toward the boundary.
+pub trait Barrier {
+    /// The numbers of workspace that a Hessian along `columns` directions needs.
+    fn workspace_length(&self, columns: usize) -> usize;
 
-    /// The number of numbers of scratch memory that a flight needs.
-    fn scratch_length(&self) -> usize;
-
-    /// Flies each path until its time is up or it would reflect more than `cap` times. A path's `values` are the
-    /// numbers of its cursor, and its `rates` an encoded velocity. Returns the work, with that of the encoding.
-    fn fly(&self, paths: &mut [Path<'_>], cap: u64, scratch: &mut [f64]) -> Result<u64, OracleError>;
+    /// Adds `basisᵀ H basis` to the lower triangle of `out`, for the Hessian `H` at `x`.
+    /// Gives false if `x` is not strictly inside.
+    fn add_hessian(
+        &self,
+        x: &[f64],
+        basis: MatRef<'_, f64>,
+        out: MatMut<'_, f64>,
+        workspace: &mut [f64],
+    ) -> Result<bool, OracleError>;
 }

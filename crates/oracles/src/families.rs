@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::{MOST_VARIABLES, Polytope, Problem};
+use crate::{MOST_VARIABLES, Polytope, Problem, Region};
 
 const INFINITY: f64 = f64::INFINITY;
 const VALID: &str = "a family needs a size from 1 to the limit on variables";
@@ -25,7 +25,7 @@ const FAMILIES: [Family; 7] = [
     Family { name: "cross", largest: 18, build: |n| cross_polytope(n).into() },
     Family { name: "rotated-cube", largest: 2000, build: |n| rotated_cube(n).into() },
     Family { name: "random", largest: 1000, build: |n| random(n, 10 * n).into() },
-    Family { name: "ball", largest: MOST_VARIABLES, build: |n| Problem::ball(n).expect(VALID) },
+    Family { name: "ball", largest: MOST_VARIABLES, build: |n| Region::ball(n).expect(VALID).into() },
 ];
 
 /// Why a name such as `cube:100` gives no problem.
@@ -103,7 +103,7 @@ fn gaussian_matrix(rows: usize, columns: usize) -> Mat<f64> {
 
 /// `{lower <= normals * x <= 1}`.
 fn slabs(normals: &Mat<f64>, lower: f64) -> Polytope {
-    let mut polytope = Polytope::unnamed(vec![(-INFINITY, INFINITY); normals.ncols()]).expect(VALID);
+    let mut polytope = Polytope::free(normals.ncols()).expect(VALID);
     for (i, normal) in normals.row_iter().enumerate() {
         polytope.add_row(format!("row {i}"), normal.iter().copied().enumerate(), lower, 1.0).expect(VALID);
     }

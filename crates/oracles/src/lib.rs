@@ -1,7 +1,8 @@
-//! What a body and a problem are.
+//! What a body, a density and a problem are.
 //!
-//! A [`Problem`] is a sparse [`Polytope`] in the user's own variables. A [`Body`] is what a walk moves in: it offers
-//! capabilities such as [`Chords`] and [`Reflection`], and keeps what makes a step cheap in a [`Cursor`].
+//! A [`Problem`] is a [`Region`] and a [`Density`] in the user's own variables. A region is a sparse [`Polytope`], cut
+//! by any number of [`Body`]s: standard ones, or oracles made from closures. A [`Law`] is the same on the affine hull,
+//! and a [`Target`] is that in round coordinates, as a walk sees it.
 //!
 //! ```
 //! use isotrope_oracles::{Polytope, families};
@@ -14,21 +15,36 @@
 //! # Ok::<(), isotrope_oracles::ProblemError>(())
 //! ```
 
-mod ball;
+mod affine;
+mod bodies;
 mod body;
+mod closures;
 mod control;
-mod dense_polytope;
+mod density;
 pub mod families;
+mod law;
 mod polytope;
 mod problem;
 mod projection;
-mod sparse_axes;
+mod pull;
+mod region;
+mod symmetric;
+mod target;
+mod transform;
 
-pub use ball::Ball;
-pub use body::{Body, Chords, Cursor, OracleError, Reflection};
+pub use affine::{Affine, Piece};
+pub use body::{Barrier, Body, Chords, OracleError, Outline, Reflection};
+pub use closures::{
+    Answer, BarrierOracle, FalseGuarantee, FunctionOracle, Guarantee, MembershipOracle, SeparationOracle,
+};
 pub use control::{Control, Halt, Progress, Stage};
-pub use dense_polytope::{DensePolytope, MOST_GRAM_ROWS};
-pub use isotrope_linalg_kernels::passes::Path;
+pub use density::{Density, Gaussian};
+pub use isotrope_linalg_kernels::passes::{Path, Walls};
+pub use law::{Factor, Law, Powers};
 pub use polytope::{Constraint, MOST_VARIABLES, Polytope, ProblemError, Side, Subject, short_number};
 pub use problem::{Objective, Origin, Problem, Sense};
 pub use projection::Projection;
+pub use pull::Pull;
+pub use region::{Region, independent_rows};
+pub use target::{Axes, Cursor, Direction, Flight, MOST_GRAM_ROWS, Placed, Target};
+pub use transform::{Stretch, Transform};

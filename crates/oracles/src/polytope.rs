@@ -54,6 +54,27 @@ pub enum ProblemError {
         /// The number of variables.
         variables: usize,
     },
+    /// The numbers of a body or a density do not make one.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl ProblemError {
+    /// An [`Invalid`](Self::Invalid) error.
+    pub fn invalid(cause: impl Into<String>) -> Self {
+        Self::Invalid(cause.into())
+    }
+
+    /// Fails unless a count is as expected.
+    pub fn check_count(what: &str, found: usize, expected: usize) -> Result<(), Self> {
+        if found == expected { Ok(()) } else { Err(Self::invalid(format!("{what} must be {expected}, not {found}"))) }
+    }
+
+    /// Fails unless all `numbers` are below 1e100 in size.
+    pub fn check_finite(name: &str, numbers: &[f64]) -> Result<(), Self> {
+        let Some(&bad) = numbers.iter().find(|number| number.is_nan() || number.abs() >= HUGE) else { return Ok(()) };
+        Err(Self::invalid(format!("{name} must hold numbers below 1e100 in size, not {}", short_number(bad))))
+    }
 }
 
 /// A variable or a row, by its index.
@@ -117,6 +138,27 @@ impl Polytope {
     /// A box from `(lower, upper)`, with variables named `x0`, `x1`, ...
     pub fn unnamed(bounds: impl IntoIterator<Item = (f64, f64)>) -> Result<Self, ProblemError> {
         Self::new(bounds.into_iter().enumerate().map(|(j, (lower, upper))| (format!("x{j}"), lower, upper)))
+    }
+
+    /// All of space, with variables named `x0`, `x1`, ...
+    pub fn free(variables: usize) -> Result<Self, ProblemError> {
+        Self::unnamed(std::iter::repeat_n((f64::NEG_INFINITY, f64::INFINITY), variables))
+    }
+
+    /// Adds the bounds and rows of a polytope in as many variables.
+    pub(crate) fn intersect(&mut self, other: &Self) -> Result<(), ProblemError> {
+        for (own, &(lower, upper)) in self.bounds.iter_mut().zip(&other.bounds) {
+            *own = (own.0.max(lower), own.1.min(upper));
+        }
+        for ((row, name), &(lower, upper)) in other.matrix.iter().zip(&other.row_names).zip(&other.row_limits) {
+            self.add_row(name, row.iter().copied(), lower, upper)?;
+        }
+        Ok(())
+    }
+
+    /// Whether no variable and no row has a finite limit.
+    pub fn is_free(&self) -> bool {
+        self.bounds.iter().chain(&self.row_limits).all(|(lower, upper)| lower.is_infinite() && upper.is_infinite())
     }
 
     /// Adds `lower <= Σ coefficient * x[column] <= upper`. Equal limits make an equality.

@@ -1,6 +1,6 @@
-//! A set together with what its file says about it.
+//! A set together with a density, and what its file says about it.
 
-use crate::{Ball, Body, Polytope, ProblemError};
+use crate::{Density, Polytope, ProblemError, Region};
 
 /// Whether an objective should be small or large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,40 +44,54 @@ pub enum Origin {
 /// What every command starts from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
-    polytope: Polytope,
-    ball: Option<Ball>,
+    region: Region,
+    density: Density,
     objective: Option<Objective>,
     origin: Origin,
 }
 
 impl Problem {
-    /// A problem with no objective.
-    pub fn new(polytope: Polytope, origin: Origin) -> Self {
-        Self { polytope, ball: None, objective: None, origin }
+    /// A problem with the uniform density and no objective.
+    pub fn new(region: impl Into<Region>, origin: Origin) -> Self {
+        Self { region: region.into(), density: Density::Uniform, objective: None, origin }
     }
 
-    /// The unit ball, in variables named `x0`, `x1`, ...
-    pub fn ball(dimension: usize) -> Result<Self, ProblemError> {
-        let around = Polytope::unnamed(std::iter::repeat_n((-1.0, 1.0), dimension))?;
-        Ok(Self { ball: Some(Ball { dimension }), ..around.into() })
+    /// All of space, in variables named `x0`, `x1`, ...
+    pub fn unconstrained(variables: usize) -> Result<Self, ProblemError> {
+        Ok(Polytope::free(variables)?.into())
+    }
+
+    /// Sets the density. A Dirichlet density also keeps every variable from being negative.
+    pub fn with_density(mut self, density: Density) -> Result<Self, ProblemError> {
+        let variables = self.region.dimension();
+        density.check(variables)?;
+        if let Density::Dirichlet(_) = density {
+            self.region = self.region.intersection(Polytope::unnamed(vec![(0.0, f64::INFINITY); variables])?.into())?;
+        }
+        Ok(Self { density, ..self })
     }
 
     /// Sets the objective. One whose coefficients are all zero counts as none.
     pub fn with_objective(mut self, mut objective: Objective) -> Result<Self, ProblemError> {
-        self.polytope.check_terms("the objective", &objective.terms)?;
+        self.polytope().check_terms("the objective", &objective.terms)?;
         objective.terms.retain(|term| term.1 != 0.0);
         self.objective = (!objective.terms.is_empty()).then_some(objective);
         Ok(self)
     }
 
-    /// The feasible set if it is a curved body. It is round, and its coordinates are the problem's variables.
-    pub fn body(&self) -> Option<&dyn Body> {
-        self.ball.as_ref().map(|ball| ball as &dyn Body)
+    /// The feasible set.
+    pub fn region(&self) -> &Region {
+        &self.region
     }
 
-    /// The feasible set, or the box around it if that is a [`body`](Self::body).
+    /// The variables and the linear constraints.
     pub fn polytope(&self) -> &Polytope {
-        &self.polytope
+        self.region.polytope()
+    }
+
+    /// The density.
+    pub fn density(&self) -> &Density {
+        &self.density
     }
 
     /// The objective, if there is one.
@@ -91,8 +105,8 @@ impl Problem {
     }
 }
 
-impl From<Polytope> for Problem {
-    fn from(polytope: Polytope) -> Self {
-        Self::new(polytope, Origin::Constraints)
+impl<Set: Into<Region>> From<Set> for Problem {
+    fn from(set: Set) -> Self {
+        Self::new(set, Origin::Constraints)
     }
 }

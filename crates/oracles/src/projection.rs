@@ -1,4 +1,4 @@
-//! The linear map from a body's readout to the series that a run keeps and judges.
+//! The linear map from a target's readout to the series that a run keeps and judges.
 
 use faer::{Mat, MatMut, MatRef};
 use isotrope_linalg_kernels::dense;

@@ -1,21 +1,44 @@
 //! Walks by name.
 
-use isotrope_oracles::Body;
+use isotrope_oracles::{OracleError, Target};
 
-use crate::{Billiard, Coordinate, Walk, WalkError};
+use crate::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc, Walk, WalkError};
 
-/// Makes one kind of walk for any body that has what it needs.
+/// How well a walk suits a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// The set or the density lacks something that it needs.
+    Unable,
+    /// It samples the right law.
+    Able,
+    /// It may also be the fastest, so `auto` tries it.
+    Promising,
+}
+
+impl Fit {
+    /// [`Able`](Self::Able) or [`Unable`](Self::Unable).
+    pub fn able_if(able: bool) -> Self {
+        if able { Self::Able } else { Self::Unable }
+    }
+
+    /// [`Promising`](Self::Promising) or [`Unable`](Self::Unable).
+    pub fn promising_if(able: bool) -> Self {
+        if able { Self::Promising } else { Self::Unable }
+    }
+}
+
+/// Makes one kind of walk for any target that has what it needs.
 #[derive(Clone, Copy, Debug)]
 pub struct WalkFactory {
     /// The name that users choose it by.
     pub name: &'static str,
-    /// Whether `auto` should try it.
-    pub automatic: bool,
-    /// Gives `None` if the body lacks a capability.
-    pub bind: for<'a> fn(&'a dyn Body) -> Option<Box<dyn Walk + 'a>>,
+    /// A quick judgement, which prepares nothing.
+    pub fit: fn(&Target) -> Fit,
+    /// Prepares the walk for a target that it fits.
+    pub bind: for<'a> fn(&'a Target) -> Result<Box<dyn Walk + 'a>, OracleError>,
 }
 
-/// A walk on one body.
+/// A walk on one target.
 pub struct BoundWalk<'a> {
     /// Its name.
     pub name: &'static str,
@@ -29,35 +52,54 @@ pub struct Registry(Vec<WalkFactory>);
 
 impl Default for Registry {
     fn default() -> Self {
-        Self(vec![Billiard::FACTORY, Coordinate::FACTORY])
+        let flying = [Billiard::FACTORY, ReflectiveHmc::FACTORY, Bouncy::FACTORY];
+        let stepping = [Coordinate::FACTORY, HitAndRun::FACTORY, BallWalk::FACTORY, GridWalk::FACTORY];
+        Self([&flying[..], &stepping, &Dikin::FACTORIES].concat())
     }
 }
 
 impl Registry {
     /// Adds a walk, in place of any with the same name.
-    pub fn add(&mut self, factory: WalkFactory) {
+    #[must_use]
+    pub fn with(mut self, factory: WalkFactory) -> Self {
         self.0.retain(|known| known.name != factory.name);
         self.0.push(factory);
+        self
     }
 
-    /// Fails unless `name` is `auto` or registered, which can be known before any body is prepared.
+    /// All walks.
+    pub fn factories(&self) -> &[WalkFactory] {
+        &self.0
+    }
+
+    /// Fails unless `name` is `auto` or registered, which can be known before any target is prepared.
     pub fn check(&self, name: &str) -> Result<(), WalkError> {
-        let usable: Vec<_> = self.0.iter().map(|factory| factory.name).collect();
-        let known = usable.iter().chain(&["auto"]).any(|known| known.eq_ignore_ascii_case(name));
-        if known { Ok(()) } else { Err(WalkError::NoSuchWalk { name: name.into(), usable }) }
+        let known: Vec<_> = self.0.iter().map(|factory| factory.name).collect();
+        let found = known.iter().chain(&["auto"]).any(|known| known.eq_ignore_ascii_case(name));
+        if found { Ok(()) } else { Err(WalkError::NoSuchWalk { name: name.into(), known }) }
     }
 
     /// The walk called `name`, or for `auto` all that are worth trying, with the likeliest first.
-    pub fn bind<'a>(&self, name: &str, body: &'a dyn Body) -> Result<Vec<BoundWalk<'a>>, WalkError> {
-        let bind = |factory: &WalkFactory| Some(BoundWalk { name: factory.name, walk: (factory.bind)(body)? });
-        let wanted = |factory: &&WalkFactory| {
-            factory.name.eq_ignore_ascii_case(name) || (factory.automatic && name.eq_ignore_ascii_case("auto"))
+    pub fn choose(&self, name: &str, target: &Target) -> Result<Vec<WalkFactory>, WalkError> {
+        self.check(name)?;
+        let fitting = |least: Fit| self.0.iter().copied().filter(move |factory| (factory.fit)(target) >= least);
+        let chosen: Vec<_> = if name.eq_ignore_ascii_case("auto") {
+            fitting(Fit::Promising).collect()
+        } else {
+            fitting(Fit::Able).filter(|factory| factory.name.eq_ignore_ascii_case(name)).collect()
         };
-        let walks: Vec<_> = self.0.iter().filter(wanted).filter_map(bind).collect();
-        if walks.is_empty() {
-            let usable = self.0.iter().filter_map(bind).map(|bound| bound.name).collect();
-            return Err(WalkError::NoSuchWalk { name: name.into(), usable });
+        if chosen.is_empty() {
+            return Err(WalkError::Unfit {
+                name: name.into(),
+                usable: fitting(Fit::Able).map(|factory| factory.name).collect(),
+            });
         }
-        Ok(walks)
+        Ok(chosen)
+    }
+
+    /// The [chosen](Self::choose) walks, prepared for `target`.
+    pub fn bind<'a>(&self, name: &str, target: &'a Target) -> Result<Vec<BoundWalk<'a>>, WalkError> {
+        let bind = |factory: WalkFactory| Ok(BoundWalk { name: factory.name, walk: (factory.bind)(target)? });
+        self.choose(name, target)?.into_iter().map(bind).collect()
     }
 }

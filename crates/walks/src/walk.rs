@@ -44,14 +44,16 @@ pub struct Tally {
     pub steps: u64,
     /// Steps that moved.
     pub accepted: u64,
+    /// Points that they tried.
+    pub tries: u64,
     /// Their counted work.
     pub work: u64,
 }
 
 impl Tally {
-    /// One step.
+    /// One step that tried one point.
     pub fn step(accepted: bool, work: u64) -> Self {
-        Self { steps: 1, accepted: accepted.into(), work }
+        Self { steps: 1, accepted: accepted.into(), tries: 1, work }
     }
 
     /// The share of steps that moved; 1 if there were none.
@@ -65,25 +67,41 @@ impl Tally {
 pub struct Experience {
     /// The share of steps that moved.
     pub acceptance: f64,
-    /// The root mean square of the chains' readouts: about 1 once they have spread over an isotropic body.
+    /// The points that a step tried, on average.
+    pub tries: f64,
+    /// The root mean square of the chains' readouts: about 1 once they have spread over an isotropic target.
     pub spread: f64,
+}
+
+impl Experience {
+    /// A length of step that brings the acceptance nearer to `goal`.
+    pub fn toward_acceptance(self, length: f64, goal: f64) -> f64 {
+        // The logarithm of the acceptance falls about in proportion to the length.
+        length * (goal.ln() / self.acceptance.clamp(1e-3, 0.999).ln()).powf(0.8).clamp(0.25, 4.0)
+    }
 }
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.steps += other.steps;
         self.accepted += other.accepted;
+        self.tries += other.tries;
         self.work += other.work;
     }
 }
 
-/// A Markov chain step that leaves the uniform law on one body unchanged, at any step size.
+/// A Markov chain step that leaves the law of one target unchanged, at any step size.
 pub trait Walk: Sync {
     /// The memory that a chain starts with.
     fn memory(&self) -> Memory;
 
-    /// A good step size on an isotropic body, where tuning starts. `None` if the walk has no step size.
+    /// A good step size on an isotropic target, where tuning starts. `None` if the walk has no step size.
     fn first_step_size(&self) -> Option<f64>;
+
+    /// The step size that the analysis of the walk takes on an isotropic target.
+    fn theory_step_size(&self) -> Option<f64> {
+        self.first_step_size()
+    }
 
     /// A better step size, given what a few steps with the present one showed. Called only in warm-up.
     fn tune(&self, step_size: f64, _seen: Experience) -> f64 {

@@ -1,7 +1,11 @@
 //! JSON files: cobrapy's models, and the native problem file.
 
+mod body;
 mod cobra;
+mod constraints;
+mod density;
 mod native;
+mod object;
 mod values;
 
 use std::borrow::Cow;
@@ -19,7 +23,7 @@ pub(crate) fn parse(text: &str) -> Result<Problem, Fault> {
         deserialize::<cobra::Model>(&text)?.into_problem()
     } else {
         keys.keys().try_for_each(|key| native::check_key(key))?;
-        deserialize::<native::File>(&text)?.into_problem()
+        deserialize::<native::File>(&text)?.into_problem(deserialize(&text)?)
     }
 }
 

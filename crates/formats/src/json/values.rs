@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Formatter};
 
+use isotrope_oracles::{MOST_VARIABLES, ProblemError};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::Fault;
 use crate::error::excerpt;
 
 /// The string that a bare `NaN` is turned into.
@@ -31,10 +33,76 @@ pub(super) enum Matrix {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Triplets {
-    pub shape: [usize; 2],
-    pub rows: Vec<usize>,
-    pub cols: Vec<usize>,
-    pub values: Vec<Number>,
+    shape: [usize; 2],
+    rows: Vec<usize>,
+    cols: Vec<usize>,
+    values: Vec<Number>,
+}
+
+impl Vector {
+    pub fn length(&self) -> Option<usize> {
+        if let Self::Listed(entries) = self { Some(entries.len()) } else { None }
+    }
+
+    /// Exactly `length` entries, with `absent` for those that are `null`.
+    pub fn entries(self, key: &str, length: usize, absent: Option<f64>) -> Result<Vec<f64>, Fault> {
+        let entry = |(i, given): (usize, Option<Number>)| {
+            given
+                .map(|number| number.0)
+                .or(absent)
+                .ok_or_else(|| Fault::new(format!("`{key}[{i}]` must be a number, not null")))
+        };
+        match self {
+            Self::Same(value) => Ok(vec![value; length]),
+            Self::Listed(entries) if entries.len() == length => entries.into_iter().enumerate().map(entry).collect(),
+            Self::Listed(entries) => {
+                Err(Fault::new(format!("`{key}` has {} entries, but there are {length} variables", entries.len())))
+            }
+        }
+    }
+}
+
+impl Matrix {
+    /// The length of the first row, and of the first that differs from it, each with its place.
+    pub fn widths(&self, key: &str) -> Vec<(String, usize)> {
+        match self {
+            Self::Dense(rows) => {
+                let uneven = rows.iter().enumerate().filter(|(i, row)| *i == 0 || row.len() != rows[0].len());
+                uneven.take(2).map(|(i, row)| (format!("`{key}[{i}]`"), row.len())).collect()
+            }
+            Self::Sparse(triplets) => vec![(format!("a row of `{key}`"), triplets.shape[1])],
+        }
+    }
+
+    /// The `(column, value)` pairs of each row.
+    pub fn into_rows(self, key: &str) -> Result<Vec<Vec<(usize, f64)>>, Fault> {
+        let Triplets { shape, rows, cols, values } = match self {
+            Self::Sparse(triplets) => triplets,
+            Self::Dense(rows) => {
+                let nonzeros = |row: Vec<Number>| row.iter().map(|a| a.0).enumerate().filter(|a| a.1 != 0.0).collect();
+                return Ok(rows.into_iter().map(nonzeros).collect());
+            }
+        };
+        if shape[0].max(shape[1]) > MOST_VARIABLES {
+            return Err(ProblemError::TooLarge.into());
+        }
+        if rows.len() != values.len() || cols.len() != values.len() {
+            let (rows, cols, values) = (rows.len(), cols.len(), values.len());
+            return Err(Fault::new(format!(
+                "`{key}` has {rows} rows, {cols} cols and {values} values; they must be equally many"
+            )));
+        }
+        let mut grouped = vec![Vec::new(); shape[0]];
+        for ((i, j), value) in rows.into_iter().zip(cols).zip(values) {
+            let outside = || {
+                Fault::new(format!(
+                    "`{key}` has an entry at ({i}, {j}), outside its shape {shape:?}; indices count from 0"
+                ))
+            };
+            grouped.get_mut(i).filter(|_| j < shape[1]).ok_or_else(outside)?.push((j, value.0));
+        }
+        Ok(grouped)
+    }
 }
 
 fn items<'de, T: Deserialize<'de>, A: SeqAccess<'de>>(mut list: A) -> Result<Vec<T>, A::Error> {

@@ -26,6 +26,8 @@ pub enum Normals<'a> {
 /// One flight, before, during or after it.
 #[derive(Debug)]
 pub struct Path<'a> {
+    /// What it reflects from.
+    pub walls: Walls<'a>,
     /// `A x`.
     pub values: &'a mut [f64],
     /// `A v`.
@@ -41,12 +43,33 @@ pub struct Path<'a> {
 /// Paths go in pairs that take turns: each reflection waits for a long chain of dependent
 /// instructions, and the other path's pass fills that wait. No path's result depends on its partner.
 #[inline]
-pub fn fly(walls: Walls<'_>, normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
-    Arch::new().dispatch(Flights { walls, normals, paths, cap });
+pub fn fly(normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
+    Arch::new().dispatch(Flights { normals, paths, cap });
+}
+
+/// One pass of a flight that its caller steers: `values += time * rates`, then `rates += kick * normal`.
+/// Gives the row and time of the next hit. With no wall ahead, the time is about 1e150.
+#[inline]
+pub fn fly_leg(path: &mut Path<'_>, time: f64, kick: f64, normal: &[f64]) -> (usize, f64) {
+    Arch::new().dispatch(OneLeg { path, leg: Leg { wall: 0, time, kick }, normal })
+}
+
+struct OneLeg<'a, 'b> {
+    path: &'a mut Path<'b>,
+    leg: Leg,
+    normal: &'a [f64],
+}
+
+impl WithSimd for OneLeg<'_, '_> {
+    type Output = (usize, f64);
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> (usize, f64) {
+        fused_pass(simd, self.normal, self.path, self.leg)
+    }
 }
 
 pub(super) struct Flights<'a, 'b> {
-    pub walls: Walls<'a>,
     pub normals: Normals<'a>,
     pub paths: &'a mut [Path<'b>],
     pub cap: u64,
@@ -65,15 +88,14 @@ impl WithSimd for Flights<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { walls, mut normals, paths, cap } = self;
+        let Self { mut normals, paths, cap } = self;
         for pair in paths.chunks_mut(2) {
             // The first pass moves and reflects by zero, so any wall serves.
             let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg { wall: 0, time: 0.0, kick: 0.0 }));
             while legs.iter().any(Option::is_some) {
                 for (path, next) in pair.iter_mut().zip(&mut legs) {
                     let Some(leg) = next.take() else { continue };
-                    let (wall, time) =
-                        fused_pass(simd, walls, normals.column(simd, leg.wall, path.values.len()), path, leg);
+                    let (wall, time) = fused_pass(simd, normals.column(simd, leg.wall, path.values.len()), path, leg);
                     if time >= path.remaining {
                         let factor = std::mem::take(&mut path.remaining);
                         AddScaled { values: path.values, factor, direction: path.rates }.with_simd(simd);
@@ -139,9 +161,9 @@ impl<S: Simd> Hits<S> {
 
 /// Flies one leg, and gives the row and time of the next hit.
 #[inline(always)]
-fn fused_pass<S: Simd>(simd: S, walls: Walls<'_>, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
+fn fused_pass<S: Simd>(simd: S, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
     const LANES: [u64; Lanes::BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
-    let values = S::as_mut_simd_f64s(path.values).0;
+    let (walls, values) = (path.walls, S::as_mut_simd_f64s(path.values).0);
     let count = values.len();
     let (rates, normal) = (&mut S::as_mut_simd_f64s(path.rates).0[..count], &S::as_simd_f64s(normal).0[..count]);
     let (lower, upper) = (&S::as_simd_f64s(walls.lower).0[..count], &S::as_simd_f64s(walls.upper).0[..count]);

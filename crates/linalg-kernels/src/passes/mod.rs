@@ -4,11 +4,13 @@
 //! have one length, a multiple of [`Lanes::BLOCK`](crate::Lanes::BLOCK), with infinite limits in the padding.
 
 mod chord;
+mod factors;
 mod flight;
 mod series;
 
-pub use chord::{add_scaled, chord, reciprocal};
-pub use flight::{Normals, Path, fly};
+pub use chord::{add_scaled, chord, chord_of_rates, reciprocal, within};
+pub use factors::Factors;
+pub use flight::{Normals, Path, fly, fly_leg};
 pub use series::{dot, lagged_overlap, range, sum};
 
 /// The limits `lower <= A x <= upper` of every row. Either may be infinite.
@@ -18,6 +20,14 @@ pub struct Walls<'a> {
     pub lower: &'a [f64],
     /// The upper limits.
     pub upper: &'a [f64],
+}
+
+impl Walls<'_> {
+    /// The limits of some of the rows.
+    #[inline]
+    pub fn part(self, rows: std::ops::Range<usize>) -> Self {
+        Self { lower: &self.lower[rows.clone()], upper: &self.upper[rows] }
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,8 @@ use pulp::{Arch, Simd, WithSimd};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::chord::Chord;
+use super::chord::{Chord, Within};
+use super::factors::{Along, Slices};
 use super::flight::Flights;
 use super::series::Dot;
 use super::*;
@@ -109,8 +110,9 @@ fn a_path_in_the_triangle_ends_where_geometry_says() {
     let triangle = Table::new(vec![vec![-1.0, 0.0], vec![0.0, -1.0], vec![1.0, 1.0]], &[f64::NEG_INFINITY; 3], &limits);
     let run = |cap| {
         let (mut values, mut rates) = (triangle.times(&[0.2, 0.3]), triangle.times(&[0.6, 0.8]));
-        let mut paths = [Path { values: &mut values, rates: &mut rates, remaining: 1.0, reflections: 0 }];
-        fly(triangle.walls(), Normals::Gram(&triangle.gram()), &mut paths, cap);
+        let mut paths =
+            [Path { walls: triangle.walls(), values: &mut values, rates: &mut rates, remaining: 1.0, reflections: 0 }];
+        fly(Normals::Gram(&triangle.gram()), &mut paths, cap);
         (paths[0].reflections, paths[0].remaining, values, rates)
     };
     let (reflections, remaining, values, rates) = run(2);
@@ -131,10 +133,10 @@ proptest! {
         let velocities: Vec<_> = (0..3).map(|_| vector(&mut rng, dimension)).collect();
         for_each_level!(|level| {
             let mut states: Vec<_> = velocities.iter().map(|v| (Lanes::filled(rows, 0.0), table.times(v))).collect();
-            let mut paths: Vec<_> = states.iter_mut().map(|(values, rates)| Path { values, rates, remaining: 4.0, reflections: 0 }).collect();
+            let mut paths: Vec<_> = states.iter_mut().map(|(values, rates)| Path { walls: table.walls(), values, rates, remaining: 4.0, reflections: 0 }).collect();
             let scratch = &mut Lanes::filled(rows, 0.0);
             let normals = if stored { Normals::Gram(&gram) } else { Normals::Rows { columns: &columns, scratch } };
-            level.run(Flights { walls: table.walls(), normals, paths: &mut paths, cap: 1000 });
+            level.run(Flights { normals, paths: &mut paths, cap: 1000 });
             for (path, velocity) in paths.iter().zip(&velocities) {
                 let (mut x, mut v) = (vec![0.0; dimension], velocity.clone());
                 prop_assert_eq!(path.reflections, table.plain_flight(&mut x, &mut v, 4.0));
@@ -150,8 +152,42 @@ proptest! {
         let (x, backwards) = ([0.1, -0.2, 0.1], direction.iter().map(|d| -d).collect::<Vec<_>>());
         let reciprocals: Vec<_> = table.times(&direction).iter().map(|&rate| reciprocal(rate)).collect();
         for_each_level!(|level| {
-            let (back, ahead) = level.run(Chord { walls: table.walls(), values: &table.times(&x), reciprocals: &reciprocals });
+            let (walls, values) = (table.walls(), &table.times(&x));
+            let (back, ahead) = level.run(Chord::<false> { walls, values, motion: &reciprocals });
+            prop_assert_eq!((back, ahead), level.run(Chord::<true> { walls, values, motion: &table.times(&direction) }));
+            for share in [0.999, 1.001] {
+                let end: Vec<_> = x.iter().zip(&direction).map(|(x, d)| x + share * ahead * d).collect();
+                prop_assert_eq!(level.run(Within { walls, values: &table.times(&end) }), share < 1.0);
+            }
             prop_assert!(close(&[-back, ahead], &[table.next_hit(&x, &backwards).1, table.next_hit(&x, &direction).1]));
+        });
+    }
+
+    #[test]
+    fn factors_match_plain_formulas(seed: u64, rows in 3..40usize) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let [mut precisions, mut slopes, values, rates, mut rises] =
+            [(); 5].map(|()| Lanes::from_slice(&vector(&mut rng, rows), 0.0));
+        precisions.iter_mut().for_each(|precision| *precision = precision.max(0.0));
+        rises.iter_mut().for_each(|rise| *rise = rise.abs() + 1e-3);
+        (precisions[0], slopes[0]) = (0.0, 0.0);
+        let (factors, open) = (Factors { precisions: &precisions, slopes: &slopes }, Lanes::filled(rows, f64::INFINITY));
+        let term = |i: usize, value: f64| value * (precisions[i] * value / 2.0 + slopes[i]);
+        let at = |t: f64| (0..rows).map(|i| term(i, values[i] + t * rates[i])).sum::<f64>();
+        prop_assert!(close(&[factors.value(&values)], &[at(0.0)]));
+        for_each_level!(|level| {
+            let (slope, curvature) = level.run(Along { factors, values: &values, rates: &rates });
+            prop_assert!(close(&[slope + curvature / 2.0, 2.0 * slope + 2.0 * curvature], &[at(1.0) - at(0.0), at(2.0) - at(0.0)]));
+            let (mut lower, mut upper) = (open.clone(), rises.clone());
+            let walls = Walls { lower: &Lanes::filled(rows, f64::NEG_INFINITY), upper: &open };
+            level.run(Slices { factors, walls, values: &values, lower: &mut lower, upper: &mut upper });
+            for i in 0..rows {
+                for (end, outward) in [(lower[i], -1.0), (upper[i], 1.0)] {
+                    prop_assert_eq!(end.is_infinite(), precisions[i] == 0.0 && slopes[i] * outward <= 0.0);
+                    prop_assert!((end - values[i]) * outward > 0.0);
+                    prop_assert!(end.is_infinite() || close(&[term(i, end) - term(i, values[i])], &[rises[i]]));
+                }
+            }
         });
     }
 

@@ -15,7 +15,7 @@ const TRIAL_BUDGET: usize = 300_000;
 const CANCELLED: f64 = 1e-9;
 
 /// Constraints that no point meets together.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conflict {
     /// Those with a limit other than zero come first: they are the ones that a modeller can adjust.
     pub constraints: Vec<Constraint>,

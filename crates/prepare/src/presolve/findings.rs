@@ -26,11 +26,6 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// The shape of a full-dimensional body around the origin.
-    pub fn full(dimension: usize) -> Self {
-        Self { dimension, point: vec![0.0; dimension], ..Self::default() }
-    }
-
     pub(super) fn new(settled: &Settled<'_>, hull: &Hull, classes: &[Option<Multiple>]) -> Self {
         let polytope = settled.reduction.polytope;
         let mut point: Vec<_> = settled.reduction.bounds.iter().map(|bounds| bounds.0.value).collect();

@@ -62,7 +62,7 @@ pub(crate) struct Hull {
 impl Hull {
     pub fn new(interior: &Interior, pivots: Pivots, control: &Control<'_>) -> Result<Self, Halt> {
         let scales = interior.scales();
-        let echelon = interior.system().echelon(&scales, pivots, control)?;
+        let echelon = interior.echelon(&scales, pivots, control)?;
         // The basis is the surer of the two: along a generic direction, a motion 1e-11 times another is lost in it.
         let basis = echelon.null_vectors(&unit_moves(&echelon, &scales), MOST_BASIS_ENTRIES);
         let holds_basis = basis.is_some();

@@ -5,21 +5,23 @@ mod findings;
 mod hull;
 mod reduction;
 
+use std::borrow::Cow;
+
 pub use conflict::Conflict;
 pub use findings::Findings;
 use hull::{Hull, settle};
 use isotrope_interior_point::Interior;
 use isotrope_linalg_kernels::{Multiple, Pivots};
-use isotrope_oracles::{Control, Objective, Polytope, Sense, Stage, Subject};
+use isotrope_oracles::{Control, Objective, OracleError, Polytope, Problem, Pull, Sense, Stage, Subject};
 
 use crate::PrepareError;
 
 /// What kind of set a polytope is.
 #[derive(Clone, Debug)]
 pub enum Outcome<'a> {
-    /// It has a point, and is bounded.
+    /// It has a point, and is bounded, or else the density or a body holds every direction.
     Bounded(Box<Presolved<'a>>),
-    /// It holds a ray.
+    /// It holds a ray, along which the density does not decay.
     Unbounded {
         /// Its shape.
         findings: Findings,
@@ -30,7 +32,7 @@ pub enum Outcome<'a> {
     Empty(Conflict),
 }
 
-/// A bounded set as sparse independent equations with a central point strictly inside all remaining bounds.
+/// A set as sparse independent equations with a central point strictly inside all remaining bounds.
 #[derive(Clone, Debug)]
 pub struct Presolved<'a> {
     pub(crate) polytope: &'a Polytope,
@@ -48,7 +50,7 @@ impl Presolved<'_> {
         &self.findings
     }
 
-    /// The best value of `objective` on the set, to about six digits.
+    /// The best value of `objective` on the polytope, to about six digits. The polytope must be bounded.
     pub fn optimum(&self, objective: &Objective, control: &Control<'_>) -> Result<f64, PrepareError> {
         let sign = if objective.sense == Sense::Minimize { 1.0 } else { -1.0 };
         let column =
@@ -65,17 +67,46 @@ impl Presolved<'_> {
 
 /// Finds the affine hull and an interior point of `polytope`, or why it has none.
 pub fn presolve<'a>(polytope: &'a Polytope, control: &Control<'_>) -> Result<Outcome<'a>, PrepareError> {
+    presolve_towards(polytope, &vec![Pull::default(); polytope.variables()], control)
+}
+
+/// The same for a problem's linear constraints, with a point near where its density and its bodies put the mass.
+/// Bodies and functions are taken to hold every direction; only sampling can tell if they do not.
+pub fn presolve_problem<'a>(problem: &'a Problem, control: &Control<'_>) -> Result<Outcome<'a>, PrepareError> {
+    let pulls = problem.region().pulls().iter().enumerate().map(|(j, pull)| pull.and(problem.density().pull(j)));
+    presolve_towards(problem.polytope(), &pulls.collect::<Vec<_>>(), control)
+}
+
+fn presolve_towards<'a>(
+    polytope: &'a Polytope,
+    pulls: &[Pull],
+    control: &Control<'_>,
+) -> Result<Outcome<'a>, PrepareError> {
     control.report(Stage::Presolve, None);
     let Some(mut settled) = settle(polytope, |subject| polytope.limits(subject), control)? else {
         return Ok(Outcome::Empty(conflict::explain(polytope, control)?));
     };
-    let tightened = |subject| {
-        let (lower, upper) = settled.reduction.limits(subject);
-        (lower.value, upper.value)
+    // The mass is infinite exactly if a ray moves no variable that has a precision, and does not climb the slopes.
+    let mut level = Cow::Borrowed(polytope);
+    if pulls.iter().any(|pull| pull.slope != 0.0) {
+        let slopes = pulls.iter().map(|pull| pull.slope).enumerate();
+        level
+            .to_mut()
+            .add_row("the rate", slopes, f64::NEG_INFINITY, 0.0)
+            .map_err(|error| OracleError(error.into()))?;
+    }
+    let held = |subject| match subject {
+        Subject::Variable(j) if pulls[j].precision > 0.0 => (0.0, 0.0),
+        Subject::Row(i) if i == polytope.rows() => level.limits(subject),
+        _ => {
+            let (lower, upper) = settled.reduction.limits(subject);
+            (lower.value, upper.value)
+        }
     };
-    let runaway = runaway_variables(polytope, tightened, control)?;
+    let runaway = runaway_variables(&level, held, control)?;
     if runaway.is_empty() {
-        settled.interior.centre(control)?;
+        let pull = |subject: &Subject| if let &Subject::Variable(j) = subject { pulls[j] } else { Pull::default() };
+        settled.interior.centre_towards(settled.subjects.iter().map(pull).collect(), control)?;
     }
     let hull = Hull::new(&settled.interior, if runaway.is_empty() { Pivots::Stable } else { Pivots::Cheap }, control)?;
     let classes = hull.classes();

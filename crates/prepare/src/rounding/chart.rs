@@ -1,8 +1,7 @@
 //! Coordinates on the affine hull: `n` of the problem's own variables and inequalities, measured from the centre.
 
-use faer::Mat;
 use isotrope_linalg_kernels::SparseRows;
-use isotrope_oracles::{MOST_GRAM_ROWS, Subject};
+use isotrope_oracles::{Factor, Law, MOST_GRAM_ROWS, Subject};
 
 use super::MOST_TALL_ENTRIES;
 use crate::{PrepareError, Presolved};
@@ -12,7 +11,7 @@ use crate::{PrepareError, Presolved};
 pub(super) enum Form {
     /// One coordinate.
     Coordinate(usize),
-    /// A row of [`Chart::forms`].
+    /// A row of the chart's forms.
     Combination(usize),
 }
 
@@ -21,9 +20,9 @@ pub(super) enum Form {
 pub(super) struct Chart {
     /// The subject of each coordinate, and its change when the coordinate rises by one.
     pub coordinates: Vec<(Subject, f64)>,
-    pub coordinate_limits: Vec<(f64, f64)>,
-    pub forms: SparseRows,
-    pub form_limits: Vec<(f64, f64)>,
+    coordinate_limits: Vec<(f64, f64)>,
+    forms: SparseRows,
+    form_limits: Vec<(f64, f64)>,
     /// For each of the user's variables that moves, its form and its change per unit of that.
     pub variables: Vec<Option<(Form, f64)>>,
 }
@@ -79,35 +78,42 @@ impl Chart {
         self.coordinates.len()
     }
 
-    /// The forms that have a limit, and then the coordinates.
-    pub fn walls(&self) -> (SparseRows, Vec<(f64, f64)>) {
-        let limited = |&i: &usize| self.form_limits[i].0.is_finite() || self.form_limits[i].1.is_finite();
-        let rows: Vec<_> = (0..self.forms.rows()).filter(limited).collect();
-        let limits = rows.iter().map(|&i| self.form_limits[i]).chain(self.coordinate_limits.iter().copied()).collect();
-        let mut walls =
-            SparseRows::from_rows(self.dimension(), rows.iter().map(|&i| self.forms.row(i).iter().copied()));
-        (0..self.dimension()).for_each(|k| walls.push([(k, 1.0)]));
-        (walls, limits)
-    }
-
-    /// A matrix with the given multiples of forms as its rows.
-    pub fn dense(&self, rows: impl ExactSizeIterator<Item = (Form, f64)>) -> Mat<f64> {
-        let mut matrix = Mat::zeros(rows.len(), self.dimension());
-        for (row, (form, factor)) in rows.enumerate() {
-            match form {
-                Form::Coordinate(k) => matrix[(row, k)] = factor,
-                Form::Combination(i) => {
-                    self.forms.row(i).iter().for_each(|&(k, value)| matrix[(row, k)] = factor * value)
-                }
-            }
-        }
-        matrix
-    }
-
-    pub fn value(&self, form: Form, point: &[f64]) -> f64 {
+    pub fn limits(&self, form: Form) -> (f64, f64) {
         match form {
-            Form::Coordinate(k) => point[k],
-            Form::Combination(i) => self.forms.dot(i, point),
+            Form::Coordinate(k) => self.coordinate_limits[k],
+            Form::Combination(i) => self.form_limits[i],
         }
+    }
+
+    /// The set, with the factor `weight(j)` on how far variable `j` is from the centre. Forms that are left with no
+    /// limit and no weight are dropped.
+    pub fn law(&self, weight: impl Fn(usize) -> Factor) -> Law {
+        let limits = self.form_limits.iter().chain(&self.coordinate_limits);
+        let mut factors: Vec<_> = limits.map(|&(lower, upper)| Factor::between(lower, upper)).collect();
+        for (j, (form, factor)) in self.variables.iter().enumerate().filter_map(|(j, variable)| Some((j, (*variable)?)))
+        {
+            let place = match form {
+                Form::Coordinate(k) => self.forms.rows() + k,
+                Form::Combination(i) => i,
+            };
+            factors[place] = factors[place].and(weight(j).substitute(0.0, factor));
+        }
+        let mut law = Law::independent(factors.split_off(self.forms.rows()));
+        for (form, factor) in self.forms.iter().zip(factors).filter(|row| row.1 != Factor::FREE) {
+            law.add_form(form.iter().copied(), factor);
+        }
+        law
+    }
+
+    /// A matrix with the given multiples of forms as its rows. `None` gives a row of zeros.
+    pub fn sparse(&self, rows: impl Iterator<Item = Option<(Form, f64)>>) -> SparseRows {
+        let row = |multiple| match multiple {
+            None => Vec::new(),
+            Some((Form::Coordinate(k), factor)) => vec![(k, factor)],
+            Some((Form::Combination(i), factor)) => {
+                self.forms.row(i).iter().map(|&(k, value)| (k, factor * value)).collect()
+            }
+        };
+        SparseRows::from_rows(self.dimension(), rows.map(row))
     }
 }

@@ -1,18 +1,21 @@
 //! How round the body is, and that the maps hold even when it is not.
 
-use isotrope_oracles::{Polytope, families};
+use isotrope_oracles::{Control, Polytope, families};
 
 use super::*;
-use crate::{Outcome, presolve};
+use crate::{Outcome, presolve_problem};
 
-fn rounded(polytope: &Polytope, rounding: Rounding, most_sweeps: usize) -> Rounded {
-    let Ok(Outcome::Bounded(presolved)) = presolve(polytope, &Control::default()) else { panic!("not bounded") };
-    round_within(&presolved, rounding, most_sweeps, &Control::default()).unwrap()
+fn rounded(polytope: &Polytope, rounding: Rounding, most_sweeps: usize) -> (Rounded, bool) {
+    let (problem, control) = (Problem::from(polytope.clone()), Control::default());
+    let Ok(Outcome::Bounded(presolved)) = presolve_problem(&problem, &control) else { panic!("not bounded") };
+    let mut reduced = Reduced::new(&problem, &presolved).unwrap();
+    let fitted = reduced.fit_within(rounding, most_sweeps, &control).unwrap().unwrap();
+    (reduced.finish(fitted.transform, true), fitted.settled)
 }
 
 /// The mean and standard deviation of the first variable under a standard Gaussian on the body's coordinates.
 fn implied_moments(rounded: &Rounded) -> (f64, f64) {
-    let n = rounded.body().dimension();
+    let n = rounded.target().dimension();
     let first = |axis: usize| rounded.to_variables(&(0..n).map(|k| 1e-3 * f64::from(k == axis)).collect::<Vec<_>>())[0];
     (first(n), (0..n).map(|axis| (1e3 * (first(axis) - first(n))).powi(2)).sum::<f64>().sqrt())
 }
@@ -32,12 +35,9 @@ fn propagation_finds_the_moments_of_the_uniform_law() {
     for (polytope, mean, sd) in
         [(families::simplex(50), 1.0 / 51.0, beta_sd), (crowded_square(), 0.0, (1.0f64 / 6.0).sqrt())]
     {
-        let rounded = rounded(&polytope, Rounding::default(), propagation::MOST_SWEEPS);
+        let (rounded, settled) = rounded(&polytope, Rounding::default(), propagation::MOST_SWEEPS);
         let found = implied_moments(&rounded);
-        assert!(
-            rounded.settled() && (found.0 - mean).abs() < 0.25 * sd && (found.1 / sd - 1.0).abs() < 0.15,
-            "{found:?}"
-        );
+        assert!(settled && (found.0 - mean).abs() < 0.25 * sd && (found.1 / sd - 1.0).abs() < 0.15, "{found:?}");
     }
 }
 
@@ -45,11 +45,11 @@ fn propagation_finds_the_moments_of_the_uniform_law() {
 fn a_fit_that_has_not_settled_still_gives_the_same_set() {
     let square = crowded_square();
     for sweeps in 0..4 {
-        let rounded = rounded(&square, Rounding::default(), sweeps);
-        assert!(!rounded.settled());
+        let (rounded, settled) = rounded(&square, Rounding::default(), sweeps);
+        assert!(!settled);
         for angle in (0..12).map(f64::from) {
             let direction = [angle.cos(), angle.sin()];
-            let reach = rounded.body().reach(&direction).unwrap();
+            let reach = rounded.target().reach(&direction, 1.0, 1e9).unwrap();
             let edge = rounded.to_variables(&direction.map(|d| reach * d));
             assert!(reach > 0.0 && (edge[0].abs() + edge[1].abs() - 1.0).abs() < 1e-9, "{edge:?}");
         }
@@ -60,7 +60,8 @@ fn a_fit_that_has_not_settled_still_gives_the_same_set() {
 fn the_maps_undo_each_other_and_no_rounding_keeps_lengths() {
     for polytope in [families::birkhoff(3), families::random(4, 30)] {
         for rounding in [Rounding::default(), Rounding::None] {
-            let (rounded, point) = (rounded(&polytope, rounding, propagation::MOST_SWEEPS), [0.02, -0.04, 0.04, 0.08]);
+            let (rounded, point) =
+                (rounded(&polytope, rounding, propagation::MOST_SWEEPS).0, [0.02, -0.04, 0.04, 0.08]);
             let (x, middle) = (rounded.to_variables(&point), rounded.to_variables(&[0.0; 4]));
             assert!(rounded.to_point(&x).iter().zip(point).all(|(back, y)| (back - y).abs() < 1e-12));
             let length = x.iter().zip(middle).map(|(x, m)| (x - m).powi(2)).sum::<f64>().sqrt();

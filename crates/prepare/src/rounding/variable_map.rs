@@ -13,17 +13,6 @@ pub(super) enum Source {
 pub struct VariableMap(pub(super) Vec<Source>);
 
 impl VariableMap {
-    /// Variables with the given bounds that are the series themselves.
-    pub fn identity(bounds: &[(f64, f64)]) -> Self {
-        Self(
-            bounds
-                .iter()
-                .enumerate()
-                .map(|(index, &bounds)| Source::Series { index, factor: 1.0, offset: 0.0, bounds })
-                .collect(),
-        )
-    }
-
     /// The number of variables.
     pub fn variables(&self) -> usize {
         self.0.len()

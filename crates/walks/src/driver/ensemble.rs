@@ -1,15 +1,15 @@
 //! Chains that advance together in rounds of counted steps, on all cores.
 
-use isotrope_diagnostics::{Diagnosis, diagnose};
+use isotrope_diagnostics::{Diagnosis, Halfspaces, diagnose};
+use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::dot;
-use isotrope_oracles::{Body, Control, Halt, OracleError, Projection};
-use rand::RngExt;
-use rand_distr::StandardNormal;
+use isotrope_oracles::{Control, Cursor, Halt, OracleError, Projection, Target};
 use rayon::prelude::*;
 
 use super::Settings;
+use super::starts::start;
 use super::trace::{Draws, Trace};
-use crate::{BoundWalk, Chain, Tally};
+use crate::{BoundWalk, Chain, Experience, Tally, WalkError};
 
 /// A chain's work in one round, about 20 ms. A stop loses at most this, and progress is reported after each.
 const ROUND_WORK: f64 = 1.5e8;
@@ -17,10 +17,9 @@ const ROUND_WORK: f64 = 1.5e8;
 const BLOCK: usize = 2;
 /// Sweeps between refreshes of a cursor. Rounding errors add up to about 1e-12 of the body's width in that time.
 const REFRESH_SWEEPS: u64 = 512;
-/// Default starts lie this far toward the boundary.
-const DISPERSAL: f64 = 0.9;
-/// A given start lies at most this far. From a vertex itself, every path would reflect without end.
-const FARTHEST_START: f64 = 0.999;
+/// The bits of a number that are left out when a singular law is judged. Most of its draws can be within rounding of
+/// a vertex, and their ranks would then only follow each chain's rounding error.
+const NOISY_BITS: u64 = (1 << 18) - 1;
 
 /// Why chains stopped early.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +28,15 @@ pub(super) enum Stop {
     Halted(#[from] Halt),
     #[error(transparent)]
     Failed(#[from] OracleError),
+}
+
+impl From<Stop> for WalkError {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Halted(halt) => halt.into(),
+            Stop::Failed(error) => error.into(),
+        }
+    }
 }
 
 /// How chains move from one draw to the next.
@@ -50,7 +58,7 @@ struct Round {
 }
 
 pub(super) struct Ensemble<'a> {
-    body: &'a dyn Body,
+    target: &'a Target,
     projection: &'a Projection,
     pub walks: &'a [BoundWalk<'a>],
     pub control: &'a Control<'a>,
@@ -65,24 +73,16 @@ pub(super) struct Ensemble<'a> {
 
 impl<'a> Ensemble<'a> {
     pub fn new(
-        body: &'a dyn Body,
+        target: &'a Target,
         projection: &'a Projection,
         walks: &'a [BoundWalk<'a>],
         settings: &Settings,
         control: &'a Control<'a>,
     ) -> Result<Self, OracleError> {
-        let (walk, origin) = (&walks[0].walk, body.cursor(&vec![0.0; body.dimension()]));
+        let walk = &walks[0].walk;
         let start = |index: usize| {
-            let mut chain = Chain::new(origin.clone(), walk.memory(), settings.seed, index as u64);
-            let (direction, share) = match settings.starts.get(index % settings.starts.len().max(1)) {
-                Some(start) => (start.clone(), (FARTHEST_START * body.reach(start)?).min(1.0)),
-                None => {
-                    let direction: Vec<f64> = (0..body.dimension()).map(|_| chain.rng.sample(StandardNormal)).collect();
-                    let share = DISPERSAL * body.reach(&direction)?;
-                    (direction, share)
-                }
-            };
-            chain.cursor = body.cursor(&direction.iter().map(|x| share * x).collect::<Vec<_>>());
+            let mut chain = Chain::new(Cursor(Lanes::default()), walk.memory(), settings.seed, index as u64);
+            chain.cursor = start(target, settings.starts.get(index % settings.starts.len().max(1)), &mut chain.rng)?;
             Ok(chain)
         };
         Ok(Self {
@@ -91,7 +91,7 @@ impl<'a> Ensemble<'a> {
             gait: Gait { walk: 0, step_size: walk.first_step_size(), thinning: walk.sweep() },
             tally: Tally::default(),
             age: 0,
-            body,
+            target,
             projection,
             walks,
             control,
@@ -117,8 +117,14 @@ impl<'a> Ensemble<'a> {
 
     /// The mean square of the chains' present readouts.
     pub fn mean_square(&self) -> f64 {
-        let readouts = self.chains.iter().map(|chain| self.body.readout(&chain.cursor));
-        readouts.map(|readout| dot(readout, readout)).sum::<f64>() / (self.chains() * self.body.dimension()) as f64
+        let readouts = self.chains.iter().map(|chain| &self.target.readout(&chain.cursor)[..self.target.dimension()]);
+        readouts.map(|readout| dot(readout, readout)).sum::<f64>() / (self.chains() * self.target.dimension()) as f64
+    }
+
+    /// What the chains have seen since their traces began, with the given mean square of their readouts.
+    pub fn experience(&self, mean_square: f64) -> Experience {
+        let tries = self.tally.tries as f64 / self.tally.steps.max(1) as f64;
+        Experience { acceptance: self.tally.acceptance(), tries, spread: mean_square.sqrt() }
     }
 
     /// Forgets the draws so far, and goes on from the same points in a new gait.
@@ -176,11 +182,11 @@ impl<'a> Ensemble<'a> {
                 tally += walk.steps(chains, step_size, steps)?;
                 (left, age) = (left - steps, age + steps);
                 if age.is_multiple_of(period) {
-                    chains.iter_mut().for_each(|chain| self.body.refresh(&mut chain.cursor));
+                    chains.iter_mut().for_each(|chain| self.target.refresh(&mut chain.cursor));
                 }
             }
             for (chain, trace) in chains.iter().zip(&mut *traces) {
-                trace.push(self.body.readout(&chain.cursor), self.projection);
+                trace.push(self.target.readout(&chain.cursor), self.projection);
             }
         }
         if round.flush {
@@ -201,14 +207,26 @@ impl<'a> Ensemble<'a> {
         self.gait.thinning *= 2;
     }
 
+    /// Writes one series, chain after chain.
+    fn fill(&self, series: usize, out: &mut [f64]) {
+        let parts = out.chunks_exact_mut(self.length().max(1));
+        self.traces.iter().zip(parts).for_each(|(trace, part)| trace.copy_series(series, part));
+        if self.target.is_singular() {
+            out.iter_mut().for_each(|value| *value = f64::from_bits((value.to_bits() + NOISY_BITS / 2) & !NOISY_BITS));
+        }
+    }
+
     pub fn diagnose(&self) -> Vec<Diagnosis> {
-        let length = self.length();
-        diagnose(self.series(), self.chains(), length, |series, out| {
-            self.traces
-                .iter()
-                .zip(out.chunks_exact_mut(length))
-                .for_each(|(trace, part)| trace.copy_series(series, part));
-        })
+        diagnose(self.series(), self.chains(), self.length(), |series, out| self.fill(series, out))
+    }
+
+    /// Chooses halfspaces, with the present draws as the pilot.
+    pub fn halfspaces(&self, seed: u64) -> Halfspaces {
+        Halfspaces::from_pilot(self.series(), self.chains() * self.length(), seed, |series, out| self.fill(series, out))
+    }
+
+    pub fn halfspace_distance(&self, halfspaces: &Halfspaces) -> f64 {
+        halfspaces.distance(self.chains(), self.length(), |chain, draw, series| self.traces[chain].value(draw, series))
     }
 
     pub fn into_draws(self) -> Draws {

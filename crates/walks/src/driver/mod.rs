@@ -2,6 +2,7 @@
 
 mod ensemble;
 mod settings;
+mod starts;
 mod trace;
 mod verdict;
 mod warm_up;
@@ -9,8 +10,10 @@ mod warm_up;
 use std::time::{Duration, Instant};
 
 use ensemble::{Ensemble, Gait, Stop};
-use isotrope_oracles::{Body, Control, Halt, Projection, Stage};
-pub use settings::{Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Settings};
+use isotrope_diagnostics::Halfspaces;
+use isotrope_oracles::{Control, Halt, Projection, Stage, Target};
+pub use settings::{Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Settings, StepSize};
+pub(crate) use starts::FARTHEST_REACH;
 pub use trace::Draws;
 use trace::Trace;
 pub use verdict::Verdict;
@@ -67,30 +70,36 @@ pub struct Run {
     pub sampling_time: Duration,
 }
 
-/// Samples `body` with the best of `walks`, on the current rayon pool, and monitors the series of `projection`.
+/// Samples `target` with the best of `walks`, on the current rayon pool, and monitors the series of `projection`.
 pub fn run(
-    body: &dyn Body,
+    target: &Target,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
     settings: &Settings,
     control: &Control<'_>,
 ) -> Result<Run, WalkError> {
-    check(body, projection, walks, settings)?;
-    if body.dimension() == 0 {
+    check(target, projection, walks, settings)?;
+    if target.dimension() == 0 {
         return Ok(single_point(walks[0].name, settings));
     }
     let (began, needed_ess) = (Instant::now(), needed_ess(settings));
-    let mut ensemble = Ensemble::new(body, projection, walks, settings, control)?;
+    let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
     let plan = warm_up(&mut ensemble, settings, needed_ess);
     let (warm_up_time, warmed_up) = (began.elapsed(), matches!(plan, Ok(Some(_))));
-    let verdict = plan.and_then(|plan| plan.map(|plan| sample(&mut ensemble, plan, settings)).transpose());
+    let halfspaces =
+        if let Ok(Some((_, halfspaces))) = &plan { halfspaces.clone() } else { ensemble.halfspaces(settings.seed) };
+    let verdict =
+        plan.and_then(|plan| plan.map(|plan| sample(&mut ensemble, plan.0, &halfspaces, settings)).transpose());
     let (status, verdict) = match verdict {
         Ok(Some(verdict)) if verdict.passes() => (Status::Converged, Some(verdict)),
         Ok(verdict) => (Status::NotConverged, verdict),
         Err(Stop::Halted(halt)) => (Status::Halted(halt), None),
         Err(Stop::Failed(error)) => return Err(error.into()),
     };
-    let verdict = verdict.unwrap_or_else(|| Verdict::new(ensemble.diagnose(), settings.chains, needed_ess));
+    let verdict = verdict.unwrap_or_else(|| Verdict {
+        halfspace_distance: ensemble.halfspace_distance(&halfspaces),
+        ..Verdict::new(ensemble.diagnose(), settings.chains, needed_ess)
+    });
     let Gait { walk, step_size, thinning } = ensemble.gait;
     let spacing = thin_to_goal(&mut ensemble, settings);
     Ok(Run {
@@ -108,8 +117,36 @@ pub fn run(
     })
 }
 
+/// The draws of a short run that nobody has judged.
+pub(crate) struct Explored {
+    /// All chains are equally long.
+    pub draws: Draws,
+    pub walk: &'static str,
+    /// About how many are effective; `None` if the chains did not mix.
+    pub ess: Option<f64>,
+}
+
+/// Warms up, and then draws what should be `ess` effective samples.
+pub(crate) fn explore(
+    target: &Target,
+    projection: &Projection,
+    walks: &[BoundWalk<'_>],
+    settings: &Settings,
+    ess: usize,
+    control: &Control<'_>,
+) -> Result<Explored, WalkError> {
+    let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
+    let plan = warm_up(&mut ensemble, settings, 0.0)?.map(|(plan, _)| plan);
+    if let Some(plan) = plan {
+        ensemble.restart(plan.gait);
+        let length = (ess as f64 / plan.effective / settings.chains as f64).ceil() as usize;
+        ensemble.extend_to(length, |_| control.report(Stage::Sampling, None))?;
+    }
+    Ok(Explored { walk: walks[ensemble.gait.walk].name, ess: plan.map(|_| ess as f64), draws: ensemble.into_draws() })
+}
+
 fn check(
-    body: &dyn Body,
+    target: &Target,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
     settings: &Settings,
@@ -119,11 +156,11 @@ fn check(
     let most = (most_stored_draws(series) as f64 / MOST_DRAWS_PER_ESS) as usize;
     let fault = match walks.first() {
         None => "there is no walk to run".into(),
-        Some(first) if settings.step_size.is_some() && first.walk.first_step_size().is_none() => {
-            format!("the {} walk has no step size", first.name)
+        Some(first) if matches!(settings.step_size, StepSize::Fixed(_)) && first.walk.first_step_size().is_none() => {
+            format!("the {} walk has no step size on this set and density", first.name)
         }
-        _ if settings.starts.iter().any(|start| start.len() != body.dimension()) => {
-            format!("a start must have {} coordinates", body.dimension())
+        _ if settings.starts.iter().any(|start| start.len() != target.dimension()) => {
+            format!("a start must have {} coordinates", target.dimension())
         }
         _ if count > most => {
             format!("{count} draws of {series} distinct variables would not fit in memory; ask for at most {most}")
@@ -149,7 +186,12 @@ fn has_fixed_length(settings: &Settings) -> bool {
 }
 
 /// Draws until the verdict passes or the run has to give up. It foresees the length, so that few checks are needed.
-fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Result<Verdict, Stop> {
+fn sample(
+    ensemble: &mut Ensemble<'_>,
+    plan: Plan,
+    halfspaces: &Halfspaces,
+    settings: &Settings,
+) -> Result<Verdict, Stop> {
     let (chains, control, needed_ess) = (settings.chains as f64, ensemble.control, needed_ess(settings));
     ensemble.restart(Gait { thinning: settings.thinning.unwrap_or(plan.gait.thinning), ..plan.gait });
     let least = (LEAST_DRAWS.0 as f64 / chains).max(LEAST_DRAWS.1 as f64);
@@ -166,12 +208,15 @@ fn sample(ensemble: &mut Ensemble<'_>, plan: Plan, settings: &Settings) -> Resul
         ensemble.extend_to(2 * (next / 2.0).ceil() as usize, |length| {
             control.report(Stage::Sampling, Some((length as f64 / foreseen).min(1.0)));
         })?;
-        let (verdict, length) =
+        let (mut verdict, length) =
             (Verdict::new(ensemble.diagnose(), settings.chains, needed_ess), ensemble.length() as f64);
         let exhausted = match settings.thinning {
             Some(_) => length >= most || (verdict.min_ess < LEAST_ESS.0 && length * chains > 1e6),
             None => ensemble.gait.thinning / plan.gait.thinning >= MOST_EXTRA_THINNING,
         };
+        if verdict.passes() || exhausted {
+            verdict.halfspace_distance = ensemble.halfspace_distance(halfspaces);
+        }
         if (verdict.passes() && length >= asked) || exhausted {
             return Ok(verdict);
         }

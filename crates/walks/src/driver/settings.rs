@@ -23,6 +23,18 @@ impl Goal {
     }
 }
 
+/// Where a walk's step size comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum StepSize {
+    /// The walk tunes it in warm-up.
+    #[default]
+    Tuned,
+    /// The value that the walk's analysis takes, if it has a step size.
+    Theory,
+    /// This value.
+    Fixed(f64),
+}
+
 /// The settings of a run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -33,8 +45,8 @@ pub struct Settings {
     /// Steps between draws. With [`Goal::Draws`] this fixes the length of the run. Default: chosen in warm-up.
     pub thinning: Option<u64>,
     /// Default: tuned in warm-up.
-    pub step_size: Option<f64>,
-    /// Points of the body that the chains take in turn. Default: points near the boundary, in random directions.
+    pub step_size: StepSize,
+    /// Points of the target that the chains take in turn. Default: points near the boundary, in random directions.
     pub starts: Vec<Vec<f64>>,
     /// Fixes every random choice. Default: 0.
     pub seed: u64,
@@ -42,7 +54,14 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { goal: Goal::Draws(1000), chains: 8, thinning: None, step_size: None, starts: Vec::new(), seed: 0 }
+        Self {
+            goal: Goal::Draws(1000),
+            chains: 8,
+            thinning: None,
+            step_size: StepSize::Tuned,
+            starts: Vec::new(),
+            seed: 0,
+        }
     }
 }
 
@@ -55,7 +74,7 @@ impl Settings {
             format!("the number of chains must be from 1 to {MOST_CHAINS}")
         } else if self.thinning == Some(0) {
             "the thinning must be at least 1".into()
-        } else if self.step_size.is_some_and(|size| !(size.is_finite() && size > 0.0)) {
+        } else if matches!(self.step_size, StepSize::Fixed(size) if !(size.is_finite() && size > 0.0)) {
             "the step size must be a positive number".into()
         } else {
             return Ok(());

@@ -2,11 +2,11 @@
 //!
 //! Every choice rests on counted work, never on the clock, so a seed fixes the result.
 
+use isotrope_diagnostics::Halfspaces;
 use isotrope_oracles::Stage;
 
-use super::Settings;
 use super::ensemble::{Ensemble, Gait, Stop};
-use crate::Experience;
+use super::{Settings, StepSize};
 
 /// Sweeps of all chains together in one tuning window.
 const WINDOW_SWEEPS: usize = 32;
@@ -19,8 +19,9 @@ const MIXED: f64 = 0.2;
 const AIM: f64 = 0.42;
 /// The work of storing and diagnosing one series of one draw.
 const DIAGNOSIS_WORK: f64 = 60.0;
-/// A pilot that has not mixed gives up once it has doubled this often and also done this much work, about 10 s.
-const PATIENCE: (u32, u64) = (8, 70_000_000_000);
+/// A pilot that has not mixed gives up once it takes this many sweeps for a draw, and also this many for each step of
+/// a sweep, which a walk with small steps needs even on a round body, and has done this much work, about 10 s.
+const PATIENCE: (u64, u64, u64) = (256, 32, 70_000_000_000);
 
 /// A gait that has been tried.
 #[derive(Clone, Copy, Debug)]
@@ -59,24 +60,36 @@ impl Plan {
     }
 }
 
-/// The best way to go on, or `None` if no walk mixed. The ensemble then holds the last attempt.
-pub(super) fn warm_up(ensemble: &mut Ensemble<'_>, settings: &Settings, needed_ess: f64) -> Result<Option<Plan>, Stop> {
+/// The best way to go on, with halfspaces from its pilot. `None` if no walk mixed; the ensemble then holds the last
+/// attempt.
+pub(super) fn warm_up(
+    ensemble: &mut Ensemble<'_>,
+    settings: &Settings,
+    needed_ess: f64,
+) -> Result<Option<(Plan, Halfspaces)>, Stop> {
     let draws = (needed_ess as usize / 60).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
     let length = draws.div_ceil(2 * ensemble.chains()).max(8) * 2;
-    let (series, mut best) = (ensemble.series(), None::<Plan>);
+    let (series, mut best) = (ensemble.series(), None::<(Plan, Halfspaces)>);
     for (index, bound) in ensemble.walks.iter().enumerate() {
-        let step_size = bound.walk.first_step_size().map(|first| settings.step_size.unwrap_or(first));
+        let step_size = match settings.step_size {
+            StepSize::Tuned => bound.walk.first_step_size(),
+            StepSize::Theory => bound.walk.theory_step_size(),
+            StepSize::Fixed(size) => Some(size),
+        };
         // A given step size or thinning is meant for one walk.
-        if index > 0 && (settings.step_size.is_some() || settings.thinning.is_some()) {
+        if index > 0 && (matches!(settings.step_size, StepSize::Fixed(_)) || settings.thinning.is_some()) {
             break;
         }
         ensemble.restart(Gait { walk: index, step_size, thinning: bound.walk.sweep() });
-        if settings.step_size.is_none() {
+        if settings.step_size == StepSize::Tuned {
             tune(ensemble)?;
         }
-        let to_beat = best.map_or(0.0, |best| best.ess_per_work(series));
+        let to_beat = best.as_ref().map_or(0.0, |best| best.0.ess_per_work(series));
         let plan = pilot(ensemble, length, to_beat, settings)?.map(|plan| plan.rethinned(bound.walk.sweep(), series));
-        best = plan.filter(|plan| plan.ess_per_work(series) > to_beat).or(best);
+        best = plan
+            .filter(|plan| plan.ess_per_work(series) > to_beat)
+            .map(|plan| (plan, ensemble.halfspaces(settings.seed)))
+            .or(best);
     }
     Ok(best)
 }
@@ -92,8 +105,7 @@ fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
             ensemble.extend_to(draws, |_| control.report(Stage::WarmUp, None))?;
             mean_square += ensemble.mean_square() / length as f64;
         }
-        let seen = Experience { acceptance: ensemble.tally.acceptance(), spread: mean_square.sqrt() };
-        let tuned = ensemble.walks[ensemble.gait.walk].walk.tune(step_size, seen);
+        let tuned = ensemble.walks[ensemble.gait.walk].walk.tune(step_size, ensemble.experience(mean_square));
         steady += usize::from((tuned / step_size).ln().abs() < 0.25);
         ensemble.restart(Gait { step_size: Some(tuned), ..ensemble.gait });
     }
@@ -103,7 +115,8 @@ fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
 /// Doubles the thinning until the chains mix. A short pilot flatters a slow walk, so one that trails is dropped.
 fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Settings) -> Result<Option<Plan>, Stop> {
     let control = ensemble.control;
-    for doublings in 0.. {
+    let (walk, mut work) = (&ensemble.walks[ensemble.gait.walk].walk, 0);
+    loop {
         ensemble.extend_to(length, |_| control.report(Stage::WarmUp, None))?;
         let mut sizes: Vec<_> = ensemble.diagnose().iter().map(|series| series.bulk_ess.max(0.0)).collect();
         sizes.sort_by(f64::total_cmp);
@@ -117,11 +130,16 @@ fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Se
         if effective >= MIXED || long_enough {
             return Ok(Some(plan));
         }
-        let hopeless = doublings >= PATIENCE.0 && ensemble.tally.work >= PATIENCE.1;
+        let sweeps = plan.gait.thinning / walk.sweep();
+        let hopeless = sweeps >= PATIENCE.0.max(PATIENCE.1 * walk.sweep()) && work + ensemble.tally.work >= PATIENCE.2;
         if hopeless || plan.ess_per_work(0) < to_beat {
-            break;
+            return Ok(None);
         }
+        // The first tuning saw the chains near their starts, which may be corners.
+        if let (Some(step_size), StepSize::Tuned) = (plan.gait.step_size, settings.step_size) {
+            ensemble.gait.step_size = Some(walk.tune(step_size, ensemble.experience(ensemble.mean_square())));
+        }
+        work += std::mem::take(&mut ensemble.tally).work;
         ensemble.halve();
     }
-    Ok(None)
 }

@@ -1,0 +1,105 @@
+//! A hull around the origin as a body.
+
+use faer::MatRef;
+use isotrope_linalg_kernels::passes::dot;
+use isotrope_oracles::{Body, Chords, OracleError, Outline, Reflection};
+
+use crate::simplex_method::{Program, Ray, Weights};
+
+/// A chord of an unbounded hull counts as infinite from this length on.
+const FARTHEST: f64 = 1e7;
+/// A point is strictly inside if it stays inside when moved out by this share.
+const MARGIN: f64 = 1e-8;
+
+#[derive(Debug)]
+pub(crate) struct Hull {
+    program: Program,
+    outline: Outline,
+}
+
+impl Hull {
+    /// The first `points` rows are points, and the others rays. Together they have unit covariance.
+    pub fn of_points(generators: MatRef<'_, f64>, points: usize) -> Self {
+        let lengths = generators.row_iter().map(|point| point.norm_l2());
+        let radius = if points == generators.nrows() { lengths.fold(0.0, f64::max) } else { f64::INFINITY };
+        let spread = (generators.ncols() as f64 + 2.0).sqrt().recip();
+        Self::new(Program::new(generators, Weights::Convex { points }), spread, radius)
+    }
+
+    /// The rows are half-edges, with unit covariance.
+    pub fn of_segments(generators: MatRef<'_, f64>) -> Self {
+        let count = generators.nrows() as f64;
+        Self::new(Program::new(generators, Weights::Symmetric), (count / 3.0).sqrt(), count)
+    }
+
+    fn new(program: Program, spread: f64, radius: f64) -> Self {
+        let outline = Outline { centre: vec![0.0; program.dimension()], spread, radius, isotropic: false };
+        Self { program, outline }
+    }
+
+    /// When `x + t * sign * direction` leaves, if before `horizon`.
+    fn exit(&self, x: &[f64], direction: &[f64], sign: f64, horizon: f64, scratch: &mut [f64]) -> Option<f64> {
+        let speed = dot(direction, direction).sqrt();
+        let end = horizon.min((2.0 * self.outline.radius).min(FARTHEST) / speed);
+        (speed > 0.0).then(|| self.program.shoot(Ray { x, direction, sign }, end, scratch))?
+    }
+}
+
+impl Body for Hull {
+    fn dimension(&self) -> usize {
+        self.program.dimension()
+    }
+
+    fn outline(&self) -> Option<Outline> {
+        Some(self.outline.clone())
+    }
+
+    fn contains(&self, x: &[f64], scratch: &mut [f64]) -> Result<bool, OracleError> {
+        Ok(self.program.shoot(Ray { x, direction: x, sign: 0.0 }, 0.0, scratch).is_none())
+    }
+
+    fn separate(&self, x: &[f64], normal: &mut [f64], scratch: &mut [f64]) -> Result<Option<f64>, OracleError> {
+        let ray = Ray { x: &self.outline.centre, direction: x, sign: 1.0 };
+        let Some(share) = self.program.shoot(ray, 1.0 + MARGIN, scratch) else { return Ok(None) };
+        normal.copy_from_slice(self.program.normal(scratch));
+        Ok(Some((dot(normal, x) * (1.0 - share)).max(0.0)))
+    }
+
+    fn scratch_length(&self) -> usize {
+        self.program.scratch_length()
+    }
+
+    fn work(&self) -> u64 {
+        self.program.work()
+    }
+
+    fn as_chords(&self) -> Option<&dyn Chords> {
+        Some(self)
+    }
+
+    fn as_reflection(&self) -> Option<&dyn Reflection> {
+        Some(self)
+    }
+}
+
+impl Chords for Hull {
+    fn chord(&self, x: &[f64], direction: &[f64], scratch: &mut [f64]) -> Result<(f64, f64), OracleError> {
+        let mut end = |sign: f64| sign * self.exit(x, direction, sign, f64::INFINITY, scratch).unwrap_or(f64::INFINITY);
+        Ok((end(-1.0), end(1.0)))
+    }
+}
+
+impl Reflection for Hull {
+    fn hit(
+        &self,
+        x: &[f64],
+        velocity: &[f64],
+        horizon: f64,
+        normal: &mut [f64],
+        scratch: &mut [f64],
+    ) -> Result<Option<f64>, OracleError> {
+        let time = self.exit(x, velocity, 1.0, horizon, scratch);
+        normal.copy_from_slice(self.program.normal(scratch));
+        Ok(time)
+    }
+}

@@ -1,0 +1,149 @@
+//! From a problem to a round target, or to the reason why there is none.
+
+use isotrope_oracles::{FalseGuarantee, OracleError, Target, Transform};
+use isotrope_prepare::{self as prepare, Fitted, PrepareError, Presolved, Reduced, Rounded, runaway_variables};
+use isotrope_walks::{Roundness, WalkError, round_by_sampling};
+
+use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Options, Problem, Rounding};
+
+/// Rounding measures a density's spread far better than to this factor.
+const SPREAD_LENIENCE: f64 = 2.0;
+
+/// What came of a job. Only input that cannot be used is an [`Error`].
+#[derive(Clone, Debug)]
+pub enum Outcome<T> {
+    /// The problem has a law, and this is the result.
+    Done(T),
+    /// The set has no point. The conflict is empty if it is the bodies that leave no interior.
+    Empty(Conflict),
+    /// There is no law, because these variables can grow without limit, and the density does not stop them.
+    Unbounded(Vec<usize>),
+    /// The job was stopped before it had any result.
+    Halted(Halt),
+}
+
+impl<T> Outcome<T> {
+    /// Changes the result, if there is one.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        match self {
+            Self::Done(result) => Outcome::Done(change(result)),
+            Self::Empty(conflict) => Outcome::Empty(conflict),
+            Self::Unbounded(runaway) => Outcome::Unbounded(runaway),
+            Self::Halted(halt) => Outcome::Halted(halt),
+        }
+    }
+
+    /// The result, if there is one.
+    pub fn done(self) -> Option<T> {
+        if let Self::Done(result) = self { Some(result) } else { None }
+    }
+}
+
+/// A problem that is ready for chains.
+pub(crate) struct Ready {
+    pub rounded: Rounded,
+    pub findings: Findings,
+    pub settled: bool,
+}
+
+pub(crate) struct Preparation<'a> {
+    pub problem: &'a Problem,
+    pub options: &'a Options,
+    pub seed: u64,
+    pub control: &'a Control<'a>,
+}
+
+impl Preparation<'_> {
+    /// Prepares the problem and does the `job`, on the threads that were asked for. The insight is worked out beside
+    /// it, if it is `wanted`.
+    pub fn run<T: Send>(
+        &self,
+        wanted: bool,
+        job: impl FnOnce(Ready) -> Result<T, Error> + Send,
+    ) -> Result<Outcome<(T, Insight)>, Error> {
+        let outcome = self.options.on_threads(|| {
+            if let Some(ready) = round_body(self.problem).filter(|_| self.options.rounding == Rounding::Auto) {
+                return Ok(Outcome::Done((job(ready)?, Insight::default())));
+            }
+            let presolved = match prepare::presolve_problem(self.problem, self.control)? {
+                prepare::Outcome::Empty(conflict) => return Ok(Outcome::Empty(conflict)),
+                prepare::Outcome::Unbounded { runaway, .. } => return Ok(Outcome::Unbounded(runaway)),
+                prepare::Outcome::Bounded(presolved) => presolved,
+            };
+            // The insight needs only one thread, so it fills the gaps that rounding and warm-up leave.
+            let (result, insight) = rayon::join(
+                || self.round(&presolved, job),
+                || if wanted { Insight::new(self.problem, &presolved, self.control) } else { Insight::default() },
+            );
+            Ok(result?.map(|result| (result, insight)))
+        });
+        match outcome {
+            Err(error) => error.into_halt().map(Outcome::Halted),
+            outcome => outcome,
+        }
+    }
+
+    fn round<T>(
+        &self,
+        presolved: &Presolved<'_>,
+        job: impl FnOnce(Ready) -> Result<T, Error>,
+    ) -> Result<Outcome<T>, Error> {
+        let (rounding, mut reduced) = (self.options.rounding, Reduced::new(self.problem, presolved)?);
+        let Some(Fitted { mut transform, mut settled }) = reduced.fit(rounding, self.control)? else {
+            return Ok(Outcome::Empty(Conflict::default()));
+        };
+        let law = reduced.law();
+        if law.dimension() > 0 && (rounding == Rounding::Sampling || (rounding == Rounding::Auto && law.is_opaque())) {
+            // A refusal should not have to wait for the annealing.
+            self.options.registry.choose(&self.options.walk, &Target::new(law, transform.clone()))?;
+            match anneal(self.problem, &reduced, transform, self.seed, self.control)? {
+                Ok(fitted) => Fitted { transform, settled } = fitted,
+                Err(runaway) => return Ok(Outcome::Unbounded(runaway)),
+            }
+            self.check_spread(&reduced, &transform)?;
+        }
+        let findings = Findings { point: reduced.variables().apply(&transform.origin), ..presolved.findings().clone() };
+        let rounded = reduced.finish(transform, rounding != Rounding::None);
+        drop(reduced);
+        job(Ready { rounded, findings, settled }).map(Outcome::Done)
+    }
+
+    fn check_spread(&self, reduced: &Reduced<'_>, transform: &Transform) -> Result<(), WalkError> {
+        let Density::Function(oracle) = self.problem.density() else { return Ok(()) };
+        let (spread, promised) = (reduced.axes(transform).norm_l2(), oracle.guarantee().outer_radius);
+        if spread > SPREAD_LENIENCE * promised {
+            return Err(OracleError::from(FalseGuarantee::TooWide(spread, promised)).into());
+        }
+        Ok(())
+    }
+}
+
+/// A problem that is round as it is.
+pub(crate) fn round_body(problem: &Problem) -> Option<Ready> {
+    let rounded = Rounded::of_round_body(problem)?;
+    let dimension = rounded.target().dimension();
+    let findings = Findings { dimension, point: rounded.to_variables(&vec![0.0; dimension]), ..Findings::default() };
+    Some(Ready { rounded, findings, settled: true })
+}
+
+/// Whether the set is known to be bounded without sampling it.
+pub(crate) fn is_surely_bounded(problem: &Problem, control: &Control<'_>) -> Result<bool, PrepareError> {
+    let polytope = problem.polytope();
+    Ok(problem.region().is_enclosed()
+        || runaway_variables(polytope, |subject| polytope.limits(subject), control)?.is_empty())
+}
+
+/// Rounds by sampling, or finds the variables that run away.
+pub(crate) fn anneal(
+    problem: &Problem,
+    reduced: &Reduced<'_>,
+    start: Transform,
+    seed: u64,
+    control: &Control<'_>,
+) -> Result<Result<Fitted, Vec<usize>>, Error> {
+    let finite = !reduced.law().is_opaque() || is_surely_bounded(problem, control)?;
+    Ok(match round_by_sampling(reduced.law(), start.clone(), finite, seed, control)? {
+        Roundness::Round { transform, settled } => Ok(Fitted { transform, settled }),
+        Roundness::Unbounded(direction) => Err(reduced.variables_along(&start, &direction)),
+    })
+}

@@ -1,0 +1,102 @@
+//! The Euclidean unit ball. Every query costs `O(n)`, and its barrier is `-ln(1 - |x|²)`.
+
+use faer::reborrow::ReborrowMut;
+use faer::{MatMut, MatRef};
+use isotrope_linalg_kernels::passes::dot;
+use isotrope_linalg_kernels::{dense, small};
+
+use crate::{Barrier, Body, Chords, OracleError, Outline, Reflection};
+
+/// `{x : |x| <= 1}` in the given dimension.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ball(pub usize);
+
+impl Body for Ball {
+    fn dimension(&self) -> usize {
+        self.0
+    }
+
+    fn outline(&self) -> Option<Outline> {
+        let spread = (self.0 as f64 + 2.0).sqrt().recip();
+        Some(Outline { centre: vec![0.0; self.0], spread, radius: 1.0, isotropic: true })
+    }
+
+    fn contains(&self, x: &[f64], _: &mut [f64]) -> Result<bool, OracleError> {
+        Ok(dot(x, x) <= 1.0)
+    }
+
+    fn separate(&self, x: &[f64], normal: &mut [f64], _: &mut [f64]) -> Result<Option<f64>, OracleError> {
+        let square = dot(x, x);
+        normal.copy_from_slice(x);
+        Ok((square >= 1.0).then(|| square - square.sqrt()))
+    }
+
+    fn work(&self) -> u64 {
+        self.0 as u64 + 150
+    }
+
+    fn as_chords(&self) -> Option<&dyn Chords> {
+        Some(self)
+    }
+
+    fn as_reflection(&self) -> Option<&dyn Reflection> {
+        Some(self)
+    }
+
+    fn as_barrier(&self) -> Option<&dyn Barrier> {
+        Some(self)
+    }
+}
+
+fn chord(x: &[f64], direction: &[f64]) -> (f64, f64) {
+    let (speed, outward, room) = (dot(direction, direction), dot(x, direction), (1.0 - dot(x, x)).max(0.0));
+    if speed == 0.0 {
+        return (f64::NEG_INFINITY, f64::INFINITY);
+    }
+    let half = (outward * outward + speed * room).sqrt();
+    ((-half - outward) / speed, (half - outward) / speed)
+}
+
+impl Chords for Ball {
+    fn chord(&self, x: &[f64], direction: &[f64], _: &mut [f64]) -> Result<(f64, f64), OracleError> {
+        Ok(chord(x, direction))
+    }
+}
+
+impl Reflection for Ball {
+    fn hit(
+        &self,
+        x: &[f64],
+        velocity: &[f64],
+        horizon: f64,
+        normal: &mut [f64],
+        _: &mut [f64],
+    ) -> Result<Option<f64>, OracleError> {
+        let time = chord(x, velocity).1;
+        normal.iter_mut().zip(x.iter().zip(velocity)).for_each(|(normal, (x, v))| *normal = x + time * v);
+        Ok((time < horizon).then_some(time))
+    }
+}
+
+impl Barrier for Ball {
+    fn workspace_length(&self, columns: usize) -> usize {
+        columns
+    }
+
+    fn add_hessian(
+        &self,
+        x: &[f64],
+        basis: MatRef<'_, f64>,
+        mut out: MatMut<'_, f64>,
+        radial: &mut [f64],
+    ) -> Result<bool, OracleError> {
+        let room = 1.0 - dot(x, x);
+        if room > 0.0 {
+            dense::apply_into(radial, basis.transpose(), x);
+            let radial = MatRef::from_row_major_slice(&radial[..basis.ncols()], 1, basis.ncols());
+            small::add_lower_product(out.rb_mut(), 2.0 / room, basis, basis);
+            small::add_lower_product(out, 4.0 / (room * room), radial, radial);
+        }
+        Ok(room > 0.0)
+    }
+}

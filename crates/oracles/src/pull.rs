@@ -1,0 +1,34 @@
+//! Roughly where a variable is likely to be.
+
+/// The weight `exp(-precision (x - mean)² / 2 - slope x)` on one variable. The default is flat.
+///
+/// Pulls stand in for a density or a curved body while coordinates are chosen. They never change the law.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pull {
+    /// One over a variance, or 0.
+    pub precision: f64,
+    /// Where the Gaussian part peaks.
+    pub mean: f64,
+    /// The rate of the exponential part.
+    pub slope: f64,
+}
+
+impl Pull {
+    /// A Gaussian weight. An infinite `sd` makes it flat.
+    pub fn gaussian(mean: f64, sd: f64) -> Self {
+        Self { precision: sd.max(1e-100).powi(-2), mean, slope: 0.0 }
+    }
+
+    /// The product of two weights.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        let precision = self.precision + other.precision;
+        let share = if precision > 0.0 { other.precision / precision } else { 0.0 };
+        Self { precision, mean: (1.0 - share) * self.mean + share * other.mean, slope: self.slope + other.slope }
+    }
+
+    /// The derivative of minus the logarithm of the weight.
+    pub fn slope_at(self, x: f64) -> f64 {
+        self.slope + self.precision * (x - self.mean)
+    }
+}

@@ -1,0 +1,225 @@
+//! Lines through a point: their directions, and their chords.
+
+use std::ops::Range;
+
+use isotrope_linalg_kernels::Lanes;
+use isotrope_linalg_kernels::passes::{self, dot};
+
+use super::map::Map;
+use super::{PASS_OVERHEAD, Target};
+use crate::{Law, OracleError, Stretch};
+
+/// If one of the law's own coordinates changes at most this many rows on average, they serve as the axes.
+const SPARSE_AXIS: usize = 8;
+/// The work of a step along such an axis, and of each row that it changes. Scalar code pays far more for a row than a
+/// SIMD pass does.
+const SPARSE_WORK: (u64, u64) = (50, 10);
+
+/// One row that a sparse axis changes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Crossing {
+    row: usize,
+    rate: f64,
+    reciprocal: f64,
+    /// The row's limits behind and ahead.
+    limits: (f64, f64),
+}
+
+/// An encoded direction.
+#[derive(Clone, Debug)]
+pub struct Direction<'a>(Form<'a>);
+
+#[derive(Clone, Debug)]
+enum Form<'a> {
+    /// The rates are zero outside the span. Reciprocals cover only the span.
+    Dense {
+        rates: &'a [f64],
+        span: Range<usize>,
+        reciprocals: Option<&'a [f64]>,
+    },
+    Sparse(&'a [Crossing]),
+}
+
+impl<'a> Direction<'a> {
+    /// From what [`Target::encode`] gives.
+    #[inline]
+    pub fn dense(rates: &'a [f64]) -> Self {
+        Self(Form::Dense { rates, span: 0..rates.len(), reciprocals: None })
+    }
+
+    /// Moves the row `values` by `distance`.
+    #[inline]
+    pub fn shift(&self, values: &mut [f64], distance: f64) {
+        match &self.0 {
+            Form::Dense { rates, span, .. } => {
+                passes::add_scaled(&mut values[span.clone()], distance, &rates[span.clone()])
+            }
+            Form::Sparse(crossings) => {
+                crossings.iter().for_each(|crossing| values[crossing.row] += distance * crossing.rate)
+            }
+        }
+    }
+
+    /// Visits `(row, rate)` for each of the `rows` that changes.
+    #[inline]
+    pub fn for_each_rate(&self, rows: Range<usize>, mut visit: impl FnMut(usize, f64)) {
+        match &self.0 {
+            Form::Dense { rates, .. } => rows.filter(|&row| rates[row] != 0.0).for_each(|row| visit(row, rates[row])),
+            Form::Sparse(crossings) => {
+                crossings
+                    .iter()
+                    .filter(|crossing| rows.contains(&crossing.row))
+                    .for_each(|crossing| visit(crossing.row, crossing.rate));
+            }
+        }
+    }
+
+    /// The work of finding the chord among the walls, and of one move.
+    #[inline]
+    pub fn work(&self) -> u64 {
+        match &self.0 {
+            Form::Dense { span, .. } => span.len() as u64 + PASS_OVERHEAD,
+            Form::Sparse(crossings) => SPARSE_WORK.0 + SPARSE_WORK.1 * crossings.len() as u64,
+        }
+    }
+}
+
+/// `n` independent directions of unit length, along which moves are cheapest.
+#[derive(Clone, Copy, Debug)]
+pub struct Axes<'a>(Source<'a>);
+
+#[derive(Clone, Copy, Debug)]
+enum Source<'a> {
+    Columns { columns: &'a [f64], reciprocals: &'a [f64], spans: &'a [Range<usize>], length: usize },
+    Sparse(&'a [Box<[Crossing]>]),
+    Diagonal { scales: &'a [f64], block: usize },
+}
+
+impl<'a> Axes<'a> {
+    /// One of the directions. It may be written into `room`, which is as long as a cursor.
+    #[inline]
+    pub fn get(self, axis: usize, room: &'a mut [f64]) -> Direction<'a> {
+        match self.0 {
+            Source::Columns { columns, reciprocals, spans, length } => {
+                let (first, span) = (axis * length, spans[axis].clone());
+                let reciprocals = Some(&reciprocals[first..][span.clone()]);
+                Direction(Form::Dense { rates: &columns[first..][..length], span, reciprocals })
+            }
+            Source::Sparse(axes) => Direction(Form::Sparse(&axes[axis])),
+            Source::Diagonal { scales, block } => {
+                room.fill(0.0);
+                (axis..scales.len()).step_by(block).for_each(|row| room[row] = scales[row]);
+                Direction::dense(room)
+            }
+        }
+    }
+}
+
+impl Target {
+    /// Makes the law's own coordinates the axes, if each changes few rows, as a move between two coordinates of a
+    /// simplex does. They also suit a singular power, whose tiny bases would block any move that changes them all.
+    #[must_use]
+    pub fn with_sparse_axes(self, law: &Law) -> Self {
+        let entries = law.forms.nonzeros() + law.dimension() + law.powers.bases.matrix.nonzeros();
+        if law.is_opaque() || (entries > SPARSE_AXIS * law.dimension() && !self.singular) {
+            return self;
+        }
+        let axis = |(k, column): (usize, &[(usize, f64)])| {
+            let length = match &self.inverse {
+                Stretch::Diagonal(scales) => scales[k].abs(),
+                Stretch::Dense(matrix) => dot(matrix.col_as_slice(k), matrix.col_as_slice(k)).sqrt(),
+            };
+            let crossing = |&(row, entry): &(usize, f64)| {
+                let (rate, lower, upper) = (entry / (self.lengths[row] * length), self.lower[row], self.upper[row]);
+                Crossing {
+                    row,
+                    rate,
+                    reciprocal: 1.0 / rate,
+                    limits: if rate > 0.0 { (lower, upper) } else { (upper, lower) },
+                }
+            };
+            column.iter().map(crossing).collect()
+        };
+        Self { sparse_axes: Some(law.linear_rows().transpose().iter().enumerate().map(axis).collect()), ..self }
+    }
+
+    /// The axes. The first call may prepare a table for them.
+    pub fn axes(&self) -> Axes<'_> {
+        Axes(match (&self.sparse_axes, &self.map) {
+            (Some(axes), _) => Source::Sparse(axes),
+            (None, Map::Diagonal { scales, dimension }) => {
+                Source::Diagonal { scales, block: Lanes::padded(*dimension) }
+            }
+            (None, Map::Dense(map)) => {
+                let reciprocals = self.reciprocals.get_or_init(|| {
+                    let mut all = map.columns.clone();
+                    all.iter_mut().for_each(|value| *value = passes::reciprocal(*value));
+                    all
+                });
+                Source::Columns { columns: &map.columns, reciprocals, spans: &map.column_spans, length: self.length() }
+            }
+        })
+    }
+
+    /// The range `(back, ahead)`, around 0, of moves that stay within the walls.
+    #[inline]
+    pub fn wall_chord(&self, values: &[f64], direction: &Direction<'_>) -> (f64, f64) {
+        match &direction.0 {
+            Form::Dense { span, reciprocals: Some(reciprocals), .. } => {
+                passes::chord(self.walls().part(span.clone()), &values[span.clone()], reciprocals)
+            }
+            Form::Dense { rates, .. } => passes::chord_of_rates(self.walls(), values, rates),
+            Form::Sparse(crossings) => {
+                let (mut back, mut ahead) = (f64::NEG_INFINITY, f64::INFINITY);
+                for Crossing { row, reciprocal, limits, .. } in *crossings {
+                    let (behind, before) =
+                        ((limits.0 - values[*row]) * reciprocal, (limits.1 - values[*row]) * reciprocal);
+                    // Plain comparisons compile to one instruction each, where `max` and `min` also test for NaN.
+                    (back, ahead) =
+                        (if back > behind { back } else { behind }, if ahead < before { ahead } else { before });
+                }
+                (back, ahead)
+            }
+        }
+    }
+
+    /// The range of moves that stay within the walls, and within every body that knows its chords.
+    #[inline]
+    pub fn chord(
+        &self,
+        values: &[f64],
+        direction: &Direction<'_>,
+        scratch: &mut [f64],
+    ) -> Result<(f64, f64), OracleError> {
+        let (mut back, mut ahead) = self.wall_chord(values, direction);
+        for piece in &self.pieces {
+            // Only a law without bodies has sparse axes.
+            if let (Some(chords), Form::Dense { rates, .. }) = (piece.body.as_chords(), &direction.0) {
+                let (rows, scratch) = (piece.rows.clone(), &mut self.split(scratch).bodies[piece.scratch.clone()]);
+                let own = chords.chord(&values[rows.clone()], &rates[rows], scratch)?;
+                (back, ahead) = (back.max(own.0), ahead.min(own.1));
+            }
+        }
+        Ok((back, ahead))
+    }
+
+    /// The first and second derivative, along a direction, of the Gaussian and exponential part of the energy.
+    #[inline]
+    pub fn quadratic_along(&self, values: &[f64], direction: &Direction<'_>) -> (f64, f64) {
+        let (factors, weighted) = self.factors();
+        match &direction.0 {
+            _ if weighted.is_empty() => (0.0, 0.0),
+            Form::Dense { rates, span, .. } => {
+                let first = span.start.max(weighted.start);
+                let rows = first..span.end.min(weighted.end).max(first);
+                factors.part(rows.clone()).along(&values[rows.clone()], &rates[rows])
+            }
+            Form::Sparse(crossings) => {
+                crossings.iter().fold((0.0, 0.0), |(first, second), &Crossing { row, rate, .. }| {
+                    let precision = factors.precisions[row];
+                    (first + (precision * values[row] + factors.slopes[row]) * rate, second + precision * rate * rate)
+                })
+            }
+        }
+    }
+}

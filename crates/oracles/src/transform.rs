@@ -1,0 +1,77 @@
+//! The change of coordinates that makes a law round.
+
+use faer::{Mat, MatRef};
+use isotrope_linalg_kernels::dense;
+
+/// A square matrix.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stretch {
+    /// Only its diagonal.
+    Diagonal(Vec<f64>),
+    /// All of it.
+    Dense(Mat<f64>),
+}
+
+impl Stretch {
+    /// The product with `vector`.
+    pub fn apply(&self, vector: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Diagonal(scales) => scales.iter().zip(vector).map(|(scale, x)| scale * x).collect(),
+            Self::Dense(matrix) => dense::apply(matrix.as_ref(), vector),
+        }
+    }
+
+    /// The matrix with its zeros.
+    pub fn into_matrix(self) -> Mat<f64> {
+        match self {
+            Self::Diagonal(scales) => Mat::from_fn(scales.len(), scales.len(), |i, j| f64::from(i == j) * scales[i]),
+            Self::Dense(matrix) => matrix,
+        }
+    }
+}
+
+/// `z = origin + matrix * y`, from the coordinates `y` of a walk to the coordinates `z` of a [`Law`](crate::Law).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transform {
+    /// Where `y` is 0.
+    pub origin: Vec<f64>,
+    /// The linear part.
+    pub matrix: Stretch,
+    /// Its inverse.
+    pub inverse: Stretch,
+}
+
+impl Transform {
+    /// `z = origin + scale * y`.
+    pub fn uniform(origin: Vec<f64>, scale: f64) -> Self {
+        let [matrix, inverse] = [scale, 1.0 / scale].map(|scale| Stretch::Diagonal(vec![scale; origin.len()]));
+        Self { origin, matrix, inverse }
+    }
+
+    /// The transform that makes the Gaussian with the precision `factor * factorᵀ` standard; `factor` is lower
+    /// triangular.
+    pub fn from_precision_factor(origin: Vec<f64>, factor: MatRef<'_, f64>) -> Self {
+        let matrix = dense::invert_lower(factor).transpose().to_owned();
+        Self { origin, matrix: Stretch::Dense(matrix), inverse: Stretch::Dense(factor.transpose().to_owned()) }
+    }
+
+    /// `z` at `y`.
+    pub fn apply(&self, point: &[f64]) -> Vec<f64> {
+        self.matrix.apply(point).iter().zip(&self.origin).map(|(moved, origin)| origin + moved).collect()
+    }
+
+    /// `y` at `z`.
+    pub fn undo(&self, coordinates: &[f64]) -> Vec<f64> {
+        self.inverse.apply(&coordinates.iter().zip(&self.origin).map(|(z, origin)| z - origin).collect::<Vec<_>>())
+    }
+
+    /// The transform that applies `first`, and then this one.
+    #[must_use]
+    pub fn after(self, first: Self) -> Self {
+        let product = |left: Stretch, right: Stretch| {
+            Stretch::Dense(dense::product(left.into_matrix().as_ref(), right.into_matrix().as_ref()))
+        };
+        let origin = self.apply(&first.origin);
+        Self { origin, matrix: product(self.matrix, first.matrix), inverse: product(first.inverse, self.inverse) }
+    }
+}

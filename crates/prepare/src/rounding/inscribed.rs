@@ -1,0 +1,80 @@
+//! The ellipsoid of largest volume in a polytope `{A x <= b}`, which John's theorem is about.
+//!
+//! With weights `y` on the facets, the ellipsoid has the shape `(AᵀYA)⁻¹` and reaches `h` toward each. Newton's method
+//! follows `Aᵀ(y h) = 0`, `A x + h + z = b` and `y h z = μ` as `μ` falls. A step costs `O(m³)` for `m` facets.
+//!
+//! **Reference.** Zhang and Gao, "On numerical solution of the maximum volume ellipsoid problem", SIAM J. Optim. 14(1),
+//! 2003.
+
+use faer::linalg::solvers::Solve;
+use faer::{Col, Mat};
+use isotrope_linalg_kernels::dense;
+use isotrope_oracles::{Control, Target, Transform};
+
+use crate::PrepareError;
+
+/// The most facets that the method takes.
+pub const MOST_ELLIPSOID_FACETS: usize = 6000;
+const MOST_ITERATIONS: usize = 100;
+/// The error in the logarithm of the volume, for each dimension, at which the method stops.
+const GAP: f64 = 1e-9;
+/// A step goes at most this far toward a zero.
+const CAUTION: f64 = 0.75;
+
+/// The transform that maps the unit ball onto the largest ellipsoid within the target's walls, in the target's own
+/// coordinates. The walls alone must make a bounded set.
+pub fn inscribed_ellipsoid(target: &Target, control: &Control<'_>) -> Result<Transform, PrepareError> {
+    let (rows, walls, at_origin) =
+        (target.to_matrix(), target.walls(), target.cursor(&vec![0.0; target.dimension()]).0);
+    let sides = target
+        .wall_rows()
+        .into_iter()
+        .flat_map(|i| [walls.lower[i], walls.upper[i]].map(|limit| (i, limit - at_origin[i])));
+    let facets: Vec<_> = sides.filter(|facet| facet.1.is_finite()).collect();
+    let (m, n) = (facets.len(), target.dimension());
+    if m > MOST_ELLIPSOID_FACETS {
+        return Err(PrepareError::TooManyFacets(m));
+    }
+    // Every right-hand side is 1.
+    let a = Mat::from_fn(m, n, |i, j| rows[(facets[i].0, j)] / facets[i].1);
+    let ellipsoid = |y: &Col<f64>| {
+        let mut precision = Mat::zeros(n, n);
+        dense::add_lower_gram(precision.as_mut(), Mat::from_fn(n, m, |j, i| y[i].sqrt() * a[(i, j)]).as_ref(), 1.0);
+        let (factor, mut solved) = (dense::cholesky(precision).ok_or(PrepareError::Skewed)?, a.transpose().to_owned());
+        dense::solve_lower(factor.as_ref(), solved.as_mut());
+        Ok::<_, PrepareError>((Col::from_fn(m, |i| solved.col(i).norm_l2()), factor, solved))
+    };
+    let start = ellipsoid(&Col::ones(m))?.0;
+    let (mut x, mut y) = (Col::zeros(n), Col::full(m, 4.0 * start.norm_max().powi(2)));
+    let mut z = Col::from_fn(m, |i| 1.0 - start[i] / y[i].sqrt());
+    for _ in 0..MOST_ITERATIONS {
+        control.check()?;
+        let (h, factor, solved) = ellipsoid(&y)?;
+        let (u, slack) = (Col::from_fn(m, |i| y[i] * h[i]), Col::<f64>::ones(m) - &a * &x);
+        let (gap, imbalance) = (u.transpose() * &z, &solved * &u);
+        let overlap = (0..m).map(|i| h[i] / slack[i]).fold(0.0, f64::max);
+        if gap.max(imbalance.norm_l2()) <= GAP * n as f64 && overlap <= 1.0 + GAP {
+            return Ok(Transform::from_precision_factor(x.iter().copied().collect(), (factor * overlap).as_ref()));
+        }
+        // The derivatives of `-h` and of `u` by `y`.
+        let mut fall = dense::product(solved.transpose(), solved.as_ref());
+        (0..m).for_each(|k| fall.col_as_slice_mut(k).iter_mut().zip(h.iter()).for_each(|(q, h)| *q *= *q / (2.0 * h)));
+        let rise = Mat::from_fn(m, m, |i, k| f64::from(i == k) * h[i] - y[i] * fall[(i, k)]);
+        let centring = Col::from_fn(m, |i| 0.2 * gap / (m as f64 * u[i]) - z[i]);
+        let sides = Mat::from_fn(m, n + 1, |i, j| if j < n { a[(i, j)] } else { h[i] + z[i] - slack[i] + centring[i] });
+        let weights =
+            Mat::from_fn(m, m, |i, k| z[i] / u[i] * rise[(i, k)] + fall[(i, k)]).partial_piv_lu().solve(sides);
+        let changes = dense::product(rise.as_ref(), weights.as_ref());
+        let balance = a.transpose() * &changes;
+        let dx = balance.subcols(0, n).partial_piv_lu().solve(-(a.transpose() * &u + balance.col(n)));
+        let along = |of: &Mat<f64>| of.subcols(0, n) * &dx + of.col(n);
+        let (dy, du, closing) = (along(&weights), along(&changes), &a * &dx);
+        let dz = Col::from_fn(m, |i| centring[i] - z[i] / u[i] * du[i]);
+        let fastest =
+            (0..m).flat_map(|i| [-dy[i] / y[i], -dz[i] / z[i], closing[i] / slack[i]]).fold(CAUTION, f64::max);
+        for (value, change) in [(&mut x, &dx), (&mut y, &dy), (&mut z, &dz)] {
+            *value += change * (CAUTION / fastest);
+        }
+    }
+    Err(PrepareError::Skewed)
+}

@@ -1,0 +1,173 @@
+//! The Dikin walk and its Vaidya, John and Lee-Sidford weightings, on a body with a barrier in `n` dimensions.
+//!
+//! **Step.** Propose from the Gaussian with covariance `h G(x)⁻¹`, where `G` is the [`Metric`] and `h` the step size,
+//! and pass it through the Metropolis filter. An affine map of the body changes nothing.
+//! **Cost.** `O(mn²)` for `m` facets, once and then twice for each round of the weights. No allocation.
+//! **Mixing.** From a warm start, `O*(mn)` steps (Dikin), `O*(√m n^1.5)` (Vaidya), `O*(n^2.5)` (John) and `O*(n²)`
+//! (Lee-Sidford).
+//! **References.** Kannan and Narayanan, "Random walks on polytopes and an affine interior point method for linear
+//! programming", STOC 2009. Chen, Dwivedi, Wainwright and Yu, "Fast MCMC sampling algorithms on polytopes", JMLR 19,
+//! 2018. Laddha, Lee and Vempala, "Strong self-concordance and sampling", STOC 2020.
+
+use faer::reborrow::Reborrow;
+use isotrope_linalg_kernels::Lanes;
+use isotrope_linalg_kernels::passes::dot;
+use isotrope_linalg_kernels::small::{self, view};
+use isotrope_oracles::{Direction, OracleError, Target};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use crate::parts::{Filter, Layout, Metric, Weighting, cached};
+use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
+
+/// `n` times a step size that about half of all proposals survive. The constants of the proofs are far smaller.
+const STEP: f64 = 0.3;
+const BEST_ACCEPTANCE: f64 = 0.25;
+/// Each chain holds two dense factors and a copy of the facets. Past this many numbers in one, a step takes seconds.
+const MOST_ENTRIES: usize = 50_000_000;
+
+/// One of the four walks on one target.
+pub struct Dikin<'a> {
+    target: &'a Target,
+    weighting: Weighting,
+    metric: Metric<'a>,
+    filter: Filter<'a>,
+    /// `ln det G / 2` at the present point; two factors, of which the memory's position names the present one; the
+    /// move, plain and encoded; the metric's workspace; the filter's part.
+    layout: Layout<7>,
+}
+
+/// Weights need facets, or all four would be the same walk.
+fn fit(target: &Target, weighted: bool) -> Fit {
+    let barriers = target.pieces().iter().all(|piece| piece.body.as_barrier().is_some());
+    let small = target.length().saturating_mul(target.dimension()) <= MOST_ENTRIES;
+    let facets = target.wall_rows().len();
+    Fit::able_if(barriers && small && !target.is_singular() && (facets > 0 || !weighted))
+}
+
+impl<'a> Dikin<'a> {
+    /// Registers `dikin`, `vaidya`, `john` and `lee-sidford`.
+    pub const FACTORIES: [WalkFactory; 4] = [
+        WalkFactory {
+            name: "dikin",
+            fit: |target| fit(target, false),
+            bind: |target| Dikin::boxed(target, Weighting::Dikin),
+        },
+        WalkFactory {
+            name: "vaidya",
+            fit: |target| fit(target, true),
+            bind: |target| Dikin::boxed(target, Weighting::Vaidya),
+        },
+        WalkFactory {
+            name: "john",
+            fit: |target| fit(target, true),
+            bind: |target| Dikin::boxed(target, Weighting::John(3)),
+        },
+        WalkFactory {
+            name: "lee-sidford",
+            fit: |target| fit(target, true),
+            bind: |target| Dikin::boxed(target, Weighting::LeeSidford(4)),
+        },
+    ];
+
+    /// The walk on `target`, whose bodies must all have barriers.
+    pub fn new(target: &'a Target, weighting: Weighting) -> Self {
+        let (metric, filter, n) = (Metric::new(target, weighting), Filter::new(target), target.dimension());
+        let layout =
+            Layout::new([Lanes::BLOCK, n * n, n * n, n, target.length(), metric.workspace_length(), filter.length()]);
+        Self { target, weighting, metric, filter, layout }
+    }
+
+    fn boxed(target: &'a Target, weighting: Weighting) -> Result<Box<dyn Walk + 'a>, OracleError> {
+        Ok(Box::new(Self::new(target, weighting)))
+    }
+}
+
+/// The logarithm of the density of a standard step `factor⁻ᵀ ξ`, up to a constant.
+fn log_proposal(factor: &[f64], half_log_det: f64, step: &[f64]) -> f64 {
+    let n = step.len();
+    half_log_det - (0..n).map(|j| dot(&factor[j * n + j..(j + 1) * n], &step[j..]).powi(2)).sum::<f64>() / 2.0
+}
+
+impl Walk for Dikin<'_> {
+    fn memory(&self) -> Memory {
+        self.layout.memory()
+    }
+
+    fn first_step_size(&self) -> Option<f64> {
+        Some(STEP / self.target.dimension() as f64)
+    }
+
+    /// The order in `m` and `n` that each proof takes.
+    fn theory_step_size(&self) -> Option<f64> {
+        let (m, n) = (self.metric.facets().max(1) as f64, self.target.dimension() as f64);
+        Some(match self.weighting {
+            Weighting::Dikin => STEP / n,
+            Weighting::Vaidya => STEP / (m * n).sqrt(),
+            Weighting::John(_) => STEP / n.powf(1.5),
+            Weighting::LeeSidford(_) => STEP / (n * (1.0 + m.ln())),
+        })
+    }
+
+    fn tune(&self, step_size: f64, seen: Experience) -> f64 {
+        seen.toward_acceptance(step_size.sqrt(), BEST_ACCEPTANCE).powi(2)
+    }
+
+    fn sweep(&self) -> u64 {
+        self.target.dimension().max(8) as u64
+    }
+
+    fn step(&self, Chain { cursor, memory, rng }: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {
+        let [cache, first, second, step, rates, workspace, filter] = self.layout.split(&mut memory.numbers);
+        let (here, there) = if memory.position == 0 { (first, second) } else { (second, first) };
+        let (n, mut work) = (self.target.dimension(), self.target.gradient_work() + self.target.energy_work());
+        let half_log_det = cached(cache, || {
+            let factored = self.metric.factor(&cursor.0, view(here, n, n), workspace)?;
+            factored
+                .ok_or_else(|| OracleError("the barrier's Hessian is not positive definite at a chain's start".into()))
+        })?;
+        let step = &mut step[..n];
+        step.fill_with(|| rng.sample(StandardNormal));
+        let forth = *half_log_det - dot(step, step) / 2.0;
+        small::solve_lower_transposed(view(here, n, n).rb(), view(step, n, 1));
+        self.target.encode(step, rates);
+
+        let mut proposed = f64::NAN;
+        let accepted = self.filter.try_uneven_move(
+            &mut cursor.0,
+            (&Direction::dense(rates), step_size.sqrt()),
+            filter,
+            rng,
+            |end| {
+                work += self.metric.work();
+                proposed = self.metric.factor(end, view(there, n, n), workspace)?.unwrap_or(f64::NAN);
+                Ok(log_proposal(there, proposed, step) - forth)
+            },
+        )?;
+        if accepted {
+            (*half_log_det, memory.position) = (proposed, 1 - memory.position);
+        }
+        Ok(Tally::step(accepted, work))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isotrope_oracles::{Factor, Law, Transform};
+
+    use super::*;
+
+    #[test]
+    fn the_ratio_of_proposals_has_its_known_value() {
+        let mut triangle = Law::independent(vec![Factor::between(0.0, f64::INFINITY); 2]);
+        triangle.add_form([(0, 1.0), (1, 1.0)], Factor::between(f64::NEG_INFINITY, 1.0));
+        let target = Target::new(&triangle, Transform::uniform(vec![0.2, 0.3], 1.0));
+        let (metric, step) = (Metric::new(&target, Weighting::Dikin), [0.1, -0.05]);
+        let from = |point: [f64; 2]| {
+            let (mut factor, mut workspace) = ([0.0; 4], Lanes::filled(metric.workspace_length(), 0.0));
+            let half_log_det = metric.factor(&target.cursor(&point).0, view(&mut factor, 2, 2), &mut workspace);
+            log_proposal(&factor, half_log_det.unwrap().unwrap(), &step.map(|d| d / 0.5f64.sqrt()))
+        };
+        assert!((from(step) - from([0.0; 2]) + 0.027_488_779_6).abs() < 1e-9);
+    }
+}
