@@ -1,7 +1,10 @@
 //! A hull around the origin as a body.
 
-use faer::MatRef;
+use std::collections::BTreeSet;
+
+use faer::{Mat, MatRef};
 use isotrope_linalg_kernels::passes::dot;
+use isotrope_linalg_kernels::{Lanes, dense, generic_number};
 use isotrope_oracles::{Body, Chords, OracleError, Outline, Reflection};
 
 use crate::simplex_method::{Program, Ray, Weights};
@@ -10,6 +13,11 @@ use crate::simplex_method::{Program, Ray, Weights};
 const FARTHEST: f64 = 1e7;
 /// A point is strictly inside if it stays inside when moved out by this share.
 const MARGIN: f64 = 1e-8;
+
+/// Directions for each dimension whose farthest points make a first hull, to drop the points inside it.
+const PROBES: usize = 60;
+/// In more dimensions, few points of a cloud are inside the hull of the others.
+const MOST_PROBED_DIMENSION: usize = 10;
 
 #[derive(Debug)]
 pub(crate) struct Hull {
@@ -23,7 +31,9 @@ impl Hull {
         let lengths = generators.row_iter().map(|point| point.norm_l2());
         let radius = if points == generators.nrows() { lengths.fold(0.0, f64::max) } else { f64::INFINITY };
         let spread = (generators.ncols() as f64 + 2.0).sqrt().recip();
-        Self::new(Program::new(generators, Weights::Convex { points }), spread, radius)
+        let kept = if radius.is_finite() { without_inner_points(generators) } else { generators.to_owned() };
+        let points = points + kept.nrows() - generators.nrows();
+        Self::new(Program::new(kept.as_ref(), Weights::Convex { points }), spread, radius)
     }
 
     /// The rows are half-edges, with unit covariance.
@@ -45,6 +55,27 @@ impl Hull {
     }
 }
 
+/// Drops most of the inner points of a large cloud, which would only slow every query.
+fn without_inner_points(points: MatRef<'_, f64>) -> Mat<f64> {
+    let (count, n) = points.shape();
+    if n > MOST_PROBED_DIMENSION || count <= PROBES * n {
+        return points.to_owned();
+    }
+    let farthest = |probe: usize| {
+        let direction: Vec<_> = (0..n).map(|k| generic_number((probe * n + k) as u64) - 1.0).collect();
+        dense::apply(points, &direction).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+    };
+    let corners: BTreeSet<_> = (0..PROBES * n).filter_map(farthest).collect();
+    let select = |rows: Vec<usize>| Mat::from_fn(rows.len(), n, |i, k| points[(rows[i], k)]);
+    let inner =
+        Program::new(select(corners.iter().copied().collect()).as_ref(), Weights::Convex { points: corners.len() });
+    let mut scratch = Lanes::filled(inner.scratch_length(), 0.0);
+    let needed = |i: &usize| {
+        corners.contains(i) || !inner.contains(&Vec::from_iter(points.row(*i).iter().copied()), &mut scratch)
+    };
+    select((0..count).filter(needed).collect())
+}
+
 impl Body for Hull {
     fn dimension(&self) -> usize {
         self.program.dimension()
@@ -55,7 +86,7 @@ impl Body for Hull {
     }
 
     fn contains(&self, x: &[f64], scratch: &mut [f64]) -> Result<bool, OracleError> {
-        Ok(self.program.shoot(Ray { x, direction: x, sign: 0.0 }, 0.0, scratch).is_none())
+        Ok(self.program.contains(x, scratch))
     }
 
     fn separate(&self, x: &[f64], normal: &mut [f64], scratch: &mut [f64]) -> Result<Option<f64>, OracleError> {

@@ -107,6 +107,10 @@ impl Program {
         &scratch[..self.dimension]
     }
 
+    pub fn contains(&self, x: &[f64], scratch: &mut [f64]) -> bool {
+        self.shoot(Ray { x, direction: x, sign: 0.0 }, 0.0, scratch).is_none()
+    }
+
     /// The time at which the ray leaves the hull, if that is before `end`.
     pub fn shoot(&self, ray: Ray<'_>, mut end: f64, mut scratch: &mut [f64]) -> Option<f64> {
         let [normal, wear, inverse, basic, resting, ways, reduced_costs, goal, plane, heights] =

@@ -1,7 +1,7 @@
 //! What can be done from a point strictly inside a set: centre it, or follow the central path to an optimum.
 
 use isotrope_linalg_kernels::{Echelon, Pivots, Wide};
-use isotrope_oracles::{Control, Halt, Pull};
+use isotrope_oracles::{Control, Halt, Pull, Side};
 
 use crate::iterate::{Iterate, MOST_CLEAN_STEPS, local_scales, walls};
 use crate::{SolverError, System};
@@ -25,6 +25,13 @@ pub struct Interior {
 impl Interior {
     pub(crate) fn new(system: System, x: Vec<Wide>, magnitudes: Vec<f64>) -> Self {
         Self { system, x, magnitudes, pulls: Vec::new() }
+    }
+
+    /// For a system whose rows are independent and met by the origin, which lies strictly inside the bounds, and
+    /// whose columns are of size 1.
+    pub fn at_origin(system: System) -> Self {
+        let columns = system.bounds.len();
+        Self::new(system, vec![0.0.into(); columns], vec![1.0; columns])
     }
 
     /// The system without its dependent rows.
@@ -71,6 +78,10 @@ impl Interior {
         // A barrier as strong as the pulls keeps the point from the walls until it has come near.
         let mut mu = cost(&self.x).iter().zip(self.scales()).map(|(c, scale)| c.abs() * scale).fold(1.0, f64::max);
         let mut iterate = Iterate::new(&self.system, &self.magnitudes, &self.pulls, self.x.clone(), mu)?;
+        for wall in iterate.walls.iter_mut().filter(|wall| wall.side == Side::Lower) {
+            wall.weight += self.pulls[wall.column].exponent;
+            wall.dual *= wall.weight;
+        }
         let (zeros, curved) = (vec![0.0; self.x.len()], self.pulls.iter().any(|pull| pull.precision > 0.0));
         for _ in 0..MOST_ITERATIONS {
             let directions = iterate.directions(&cost(&iterate.x), &zeros, control)?;

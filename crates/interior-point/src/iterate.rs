@@ -20,6 +20,8 @@ pub(crate) struct Wall {
     pub limit: Inexact,
     pub slack: f64,
     pub dual: f64,
+    /// The central path has `slack * dual = weight * mu`.
+    pub weight: f64,
 }
 
 impl Wall {
@@ -37,7 +39,7 @@ impl Wall {
 pub(crate) fn walls(system: &System, x: &[Wide], mu: f64) -> Vec<Wall> {
     let sides = |(column, &(lower, upper))| [(column, Side::Lower, lower), (column, Side::Upper, upper)];
     let wall = |(column, side, limit): (usize, Side, Inexact)| {
-        let mut wall = Wall { column, side, limit, slack: 0.0, dual: 0.0 };
+        let mut wall = Wall { column, side, limit, slack: 0.0, dual: 0.0, weight: 1.0 };
         wall.measure(x);
         Wall { dual: mu / wall.slack, ..wall }
     };
@@ -117,7 +119,7 @@ impl<'a> Iterate<'a> {
 
     /// The direction in which the barrier falls fastest.
     pub fn barrier_descent(&self) -> Vec<f64> {
-        self.per_column(|wall| wall.sign() / wall.slack)
+        self.per_column(|wall| wall.weight * wall.sign() / wall.slack)
     }
 
     fn per_column(&self, term: impl Fn(&Wall) -> f64) -> Vec<f64> {
@@ -150,15 +152,15 @@ impl<'a> Iterate<'a> {
         let x: Vec<_> = both.map(|(&affine, &centring)| affine * share + centring * mu).collect();
         let change = |wall: &Wall| {
             let slack = wall.sign() * x[wall.column] / wall.slack;
-            (slack, mu / (wall.slack * wall.dual) - 1.0 - slack)
+            (slack, wall.weight * mu / (wall.slack * wall.dual) - 1.0 - slack)
         };
         Step { changes: self.walls.iter().map(change).collect(), x }
     }
 
-    /// The products `slack * dual` after a step of the given lengths.
+    /// The products `slack * dual / weight` after a step of the given lengths.
     pub fn products_after<'s>(&'s self, step: &'s Step, (primal, dual): (f64, f64)) -> impl Iterator<Item = f64> + 's {
         let product = move |(wall, change): (&Wall, &(f64, f64))| {
-            wall.slack * (1.0 + primal * change.0).max(0.0) * wall.dual * (1.0 + dual * change.1).max(0.0)
+            wall.slack * (1.0 + primal * change.0).max(0.0) * wall.dual * (1.0 + dual * change.1).max(0.0) / wall.weight
         };
         self.walls.iter().zip(&step.changes).map(product)
     }

@@ -72,7 +72,9 @@ impl Density {
     /// Roughly where the density puts one variable. It is exact for an exponential or an independent Gaussian.
     pub fn pull(&self, variable: usize) -> Pull {
         match self {
-            Self::Uniform | Self::Dirichlet(_) => Pull::default(),
+            Self::Uniform => Pull::default(),
+            // A smaller alpha would put the centre needlessly near its face.
+            Self::Dirichlet(alpha) => Pull { exponent: alpha[variable].max(0.1) - 1.0, ..Pull::default() },
             Self::Exponential(rate) => Pull { slope: rate[variable], ..Pull::default() },
             Self::Gaussian(gaussian) => Pull::gaussian(gaussian.mean[variable], gaussian.sds[variable]),
             Self::Function(oracle) => {

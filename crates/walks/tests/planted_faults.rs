@@ -75,7 +75,8 @@ fn dikin<'a>(target: &'a Target, sign: f64) -> impl Fn(&[f64], &mut ChaCha8Rng) 
     move |point, rng| {
         let factored = |point: &[f64]| {
             let (mut factor, mut workspace) = (Mat::zeros(2, 2), Lanes::filled(metric.workspace_length(), 0.0));
-            (metric.factor(&target.cursor(point).0, factor.as_mut(), &mut workspace).unwrap().unwrap(), factor)
+            let half_log_det = metric.factor(&target.cursor(point).0, factor.as_mut(), &mut workspace).unwrap();
+            (half_log_det.unwrap_or(f64::NAN), factor)
         };
         let (here, mut step) = (factored(point), gaussian(rng));
         small::solve_lower_transposed(here.1.rb(), small::view(&mut step, 2, 1));

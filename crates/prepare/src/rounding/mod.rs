@@ -6,6 +6,7 @@ mod fit;
 mod inscribed;
 mod moments;
 mod propagation;
+mod recentre;
 mod reduced;
 mod variable_map;
 

@@ -41,11 +41,17 @@ struct Gaussian {
     mean: Vec<f64>,
 }
 
-/// Fits a law with no body and no function, whose origin is central. It may also restate the law's slopes.
+/// Fits a law with no body and no function, starting from a `centre` that is strictly inside. Once it has settled, it
+/// may restate the law's slopes.
 ///
 /// Any ellipsoid leaves the sampled law exact, so failing to settle costs only speed. A sweep that makes the fit
 /// worse is taken with less damping or taken back, and the best one is returned; at worst that is the Dikin ellipsoid.
-pub(super) fn fit(law: &mut Law, most_sweeps: usize, control: &Control<'_>) -> Result<Fitted, PrepareError> {
+pub(super) fn fit(
+    law: &mut Law,
+    centre: &[f64],
+    most_sweeps: usize,
+    control: &Control<'_>,
+) -> Result<Fitted, PrepareError> {
     // A singular power is fitted as flat. That overstates its spread, but no Gaussian resembles it.
     let (mut all, mut rows) =
         (law.forms.clone(), law.factors.iter().map(|&factor| (factor, 0.0)).collect::<Vec<Row>>());
@@ -53,6 +59,8 @@ pub(super) fn fit(law: &mut Law, most_sweeps: usize, control: &Control<'_>) -> R
         rows.insert(all.rows(), (Factor::between(-law.powers.bases.offset[k], f64::INFINITY), exponent));
         all.push(law.powers.bases.matrix.row(k).iter().copied());
     }
+    let starts = [all.apply(centre), centre.into()].concat();
+    rows.iter_mut().zip(&starts).for_each(|(row, &start)| row.0 = row.0.substitute(start, 1.0));
     let weighted = law.factors.iter().any(Factor::has_weight);
     let (gaussian, sites, settled) = propagate(all.to_matrix().as_ref(), &rows, weighted, most_sweeps, control)?;
     let Gaussian { rows: forms, factor, mean } = gaussian;
@@ -64,8 +72,8 @@ pub(super) fn fit(law: &mut Law, most_sweeps: usize, control: &Control<'_>) -> R
         values[i].abs() / (room - MARGIN * room.min(dot(form, form).sqrt()))
     };
     let share = 1.0 / rows.iter().enumerate().map(overreach).fold(1.0, f64::max);
-    values.iter_mut().for_each(|value| *value *= share);
-    if weighted && rows.len() == law.factors.len() {
+    values.iter_mut().zip(starts).for_each(|(value, start)| *value = start + share * *value);
+    if settled && weighted && rows.len() == law.factors.len() {
         spread_slopes(&mut law.factors, forms.as_ref(), &values, &sites);
     }
     let matrix = Stretch::Dense(forms.subcols(all.rows(), law.dimension()).transpose().to_owned());

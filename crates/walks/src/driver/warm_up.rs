@@ -116,6 +116,11 @@ fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
 fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Settings) -> Result<Option<Plan>, Stop> {
     let control = ensemble.control;
     let (walk, mut work) = (&ensemble.walks[ensemble.gait.walk].walk, 0);
+    // Two draws tell the cost of a walk, which may be too high even if every draw were effective.
+    ensemble.extend_to(2, |_| control.report(Stage::WarmUp, None))?;
+    if to_beat * ensemble.work_per_step() * ensemble.gait.thinning as f64 > 1.0 {
+        return Ok(None);
+    }
     loop {
         ensemble.extend_to(length, |_| control.report(Stage::WarmUp, None))?;
         let mut sizes: Vec<_> = ensemble.diagnose().iter().map(|series| series.bulk_ess.max(0.0)).collect();
