@@ -37,8 +37,7 @@ impl<'a> JohnEllipsoid<'a> {
     pub const FACTORY: WalkFactory = WalkFactory {
         name: "john-ellipsoid",
         fit: |target| {
-            let polytope = target.is_uniform() && target.pieces().is_empty();
-            Fit::able_if(polytope && (1..=MOST_ELLIPSOID_FACETS / 2).contains(&target.wall_rows().len()))
+            Fit::able_if(target.is_plain() && (1..=MOST_ELLIPSOID_FACETS / 2).contains(&target.wall_rows().len()))
         },
         bind: |target| Ok(Box::new(JohnEllipsoid::new(target)?)),
     };

@@ -2,9 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use faer::Mat;
-use faer::reborrow::Reborrow;
-use isotrope_linalg_kernels::{Lanes, small};
+use isotrope_linalg_kernels::Lanes;
 use isotrope_oracles::{Cursor, Direction, OracleError, Path, Target};
 use isotrope_walks::conformance::check;
 use isotrope_walks::parts::{Metric, Weighting};
@@ -74,17 +72,15 @@ fn dikin<'a>(target: &'a Target, sign: f64) -> impl Fn(&[f64], &mut ChaCha8Rng) 
     let metric = Metric::new(target, Weighting::Dikin);
     move |point, rng| {
         let factored = |point: &[f64]| {
-            let (mut factor, mut workspace) = (Mat::zeros(2, 2), Lanes::filled(metric.workspace_length(), 0.0));
-            let half_log_det = metric.factor(&target.cursor(point).0, factor.as_mut(), &mut workspace).unwrap();
-            (half_log_det.unwrap_or(f64::NAN), factor)
+            let [mut factor, mut workspace] =
+                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            (metric.factor(&target.cursor(point).0, &mut factor, &mut workspace).unwrap().unwrap_or(f64::NAN), factor)
         };
         let (here, mut step) = (factored(point), gaussian(rng));
-        small::solve_lower_transposed(here.1.rb(), small::view(&mut step, 2, 1));
+        metric.shape(&here.1, &mut step);
         let proposal = moved(point, 0.8, &step);
-        let log_density = |(half_log_det, l): (f64, Mat<f64>)| {
-            sign * half_log_det
-                - ((l[(0, 0)] * step[0] + l[(1, 0)] * step[1]).powi(2) + (l[(1, 1)] * step[1]).powi(2)) / 2.0
-        };
+        let log_density =
+            |(half_log_det, factor): (f64, Lanes)| sign * half_log_det - metric.squared_length(&factor, &step) / 2.0;
         let rise = energy(target, &proposal) - energy(target, point);
         let accepted =
             rise.is_finite() && rise + log_density(here) - log_density(factored(&proposal)) < rng.sample(Exp1);

@@ -24,10 +24,10 @@ pub fn chord_of_rates(walls: Walls<'_>, values: &[f64], rates: &[f64]) -> (f64, 
     Arch::new().dispatch(Chord::<true> { walls, values, motion: rates })
 }
 
-/// Whether every one of the row `values` is within its walls.
+/// Whether every row of `values + time * rates` is within its walls.
 #[inline]
-pub fn within(walls: Walls<'_>, values: &[f64]) -> bool {
-    Arch::new().dispatch(Within { walls, values })
+pub fn within(walls: Walls<'_>, values: &[f64], time: f64, rates: &[f64]) -> bool {
+    Arch::new().dispatch(Within { walls, values, time, rates })
 }
 
 /// `values += factor * direction`.
@@ -71,6 +71,8 @@ impl<const DIVIDE: bool> WithSimd for Chord<'_, DIVIDE> {
 pub(super) struct Within<'a> {
     pub walls: Walls<'a>,
     pub values: &'a [f64],
+    pub time: f64,
+    pub rates: &'a [f64],
 }
 
 impl WithSimd for Within<'_> {
@@ -78,10 +80,11 @@ impl WithSimd for Within<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> bool {
-        let [lower, upper, values] =
-            [self.walls.lower, self.walls.upper, self.values].map(|all| S::as_simd_f64s(all).0);
-        let mut least = simd.splat_f64s(f64::INFINITY);
-        for ((&lower, &upper), &value) in lower.iter().zip(upper).zip(values) {
+        let [lower, upper, values, rates] =
+            [self.walls.lower, self.walls.upper, self.values, self.rates].map(|all| S::as_simd_f64s(all).0);
+        let (time, mut least) = (simd.splat_f64s(self.time), simd.splat_f64s(f64::INFINITY));
+        for (((&lower, &upper), &value), &rate) in lower.iter().zip(upper).zip(values).zip(rates) {
+            let value = simd.mul_add_e_f64s(time, rate, value);
             least = simd.min_f64s(least, simd.min_f64s(simd.sub_f64s(value, lower), simd.sub_f64s(upper, value)));
         }
         simd.reduce_min_f64s(least) >= 0.0

@@ -9,7 +9,9 @@ use rand_chacha::ChaCha8Rng;
 use super::chord::{Chord, Within};
 use super::factors::{Along, Slices};
 use super::flight::Flights;
+use super::gaussians::Gaussians;
 use super::series::Dot;
+use super::tiles::{SolvedLengths, WeightedGram};
 use super::*;
 use crate::Lanes;
 
@@ -156,8 +158,7 @@ proptest! {
             let (back, ahead) = level.run(Chord::<false> { walls, values, motion: &reciprocals });
             prop_assert_eq!((back, ahead), level.run(Chord::<true> { walls, values, motion: &table.times(&direction) }));
             for share in [0.999, 1.001] {
-                let end: Vec<_> = x.iter().zip(&direction).map(|(x, d)| x + share * ahead * d).collect();
-                prop_assert_eq!(level.run(Within { walls, values: &table.times(&end) }), share < 1.0);
+                prop_assert_eq!(level.run(Within { walls, values, time: share * ahead, rates: &table.times(&direction) }), share < 1.0);
             }
             prop_assert!(close(&[-back, ahead], &[table.next_hit(&x, &backwards).1, table.next_hit(&x, &direction).1]));
         });
@@ -187,6 +188,45 @@ proptest! {
                     prop_assert!((end - values[i]) * outward > 0.0);
                     prop_assert!(end.is_infinite() || close(&[term(i, end) - term(i, values[i])], &[rises[i]]));
                 }
+            }
+        });
+    }
+
+    #[test]
+    fn gaussians_match_box_and_muller(words: [u64; 6]) {
+        let words = [&words[..], &[0, u64::MAX]].concat();
+        for_each_level!(|level| {
+            let (mut cosines, mut sines) = (Vec::from_iter(words.iter().map(|&word| f64::from_bits(word))), [0.0; 8]);
+            level.run(Gaussians { cosines: &mut cosines, sines: &mut sines });
+            for (k, word) in words.iter().enumerate() {
+                let [radial, angular] = [*word as u32, (word >> 32) as u32].map(|half| (f64::from(half) + 0.5) / 2f64.powi(32));
+                let (radius, (sin, cos)) = ((-2.0 * radial.ln()).sqrt(), (std::f64::consts::TAU * (angular - 0.5)).sin_cos());
+                prop_assert!(close(&[cosines[k], sines[k]], &[radius * cos, radius * sin]));
+            }
+        });
+    }
+
+    #[test]
+    fn tiles_match_plain_products(seed: u64, count in 1..300usize, order in 1..45usize) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let (vectors, weights): (Vec<_>, _) = ((0..count).map(|_| vector(&mut rng, order)).collect(), Vec::from_iter(vector(&mut rng, count).into_iter().map(f64::abs)));
+        let padded = |columns: &[Vec<f64>]| columns.iter().flat_map(|column| Lanes::from_slice(column, 0.0).to_vec()).collect::<Vec<_>>();
+        let transposed: Vec<Vec<_>> = (0..order).map(|j| vectors.iter().map(|vector| vector[j]).collect()).collect();
+        let mut lower: Vec<_> = (0..order).map(|_| vector(&mut rng, order)).collect();
+        (0..order).for_each(|j| lower[j][j] += 4.0);
+        let rows = Lanes::padded(order);
+        for_each_level!(|level| {
+            let mut gram = Lanes::filled(rows * rows, 1.0);
+            level.run(WeightedGram { out: &mut gram, order, matrix: Padded { numbers: &padded(&vectors), rows }, weights: &weights, room: &mut Lanes::filled(tile_room(order), 0.0) });
+            for (i, j) in (0..order).flat_map(|j| (j..order).map(move |i| (i, j))) {
+                prop_assert!(close(&[gram[j * rows + i]], &[1.0 + vectors.iter().zip(&weights).map(|(v, w)| w * v[i] * v[j]).sum::<f64>()]));
+            }
+            let (mut lengths, mut room) = (Lanes::filled(count, 0.0), Lanes::filled(tile_room(order), 0.0));
+            let matrix = Padded { numbers: &padded(&transposed), rows: lengths.len() };
+            level.run(SolvedLengths { out: &mut lengths, matrix, lower: Padded { numbers: &padded(&lower), rows }, room: &mut room });
+            for (mut solved, length) in vectors.iter().cloned().zip(&*lengths) {
+                (0..order).for_each(|j| solved[j] = (solved[j] - (0..j).map(|k| lower[k][j] * solved[k]).sum::<f64>()) / lower[j][j]);
+                prop_assert!(close(&[*length], &[plain_dot(&solved, &solved)]));
             }
         });
     }

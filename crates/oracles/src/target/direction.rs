@@ -183,6 +183,21 @@ impl Target {
         }
     }
 
+    /// Whether a move by `distance` stays within the walls.
+    #[inline]
+    pub fn walls_allow(&self, values: &[f64], direction: &Direction<'_>, distance: f64) -> bool {
+        if let Form::Dense { rates, span, .. } = &direction.0 {
+            return passes::within(
+                self.walls().part(span.clone()),
+                &values[span.clone()],
+                distance,
+                &rates[span.clone()],
+            );
+        }
+        let (back, ahead) = self.wall_chord(values, direction);
+        (back..=ahead).contains(&distance)
+    }
+
     /// The range of moves that stay within the walls, and within every body that knows its chords.
     #[inline]
     pub fn chord(

@@ -23,8 +23,21 @@ impl Target {
     /// The energy at the row `values`.
     #[inline]
     pub fn energy(&self, values: &[f64], scratch: &mut [f64]) -> Result<f64, OracleError> {
-        let inside = within(self.walls(), values) && self.bodies_hold(values, self.split(scratch).bodies, |_| true)?;
-        if inside { self.potential(values) } else { Ok(f64::INFINITY) }
+        if within(self.walls(), values, 0.0, values) {
+            self.energy_within_walls(values, scratch)
+        } else {
+            Ok(f64::INFINITY)
+        }
+    }
+
+    /// The energy at a point that is known to be within the walls.
+    #[inline]
+    pub fn energy_within_walls(&self, values: &[f64], scratch: &mut [f64]) -> Result<f64, OracleError> {
+        if self.bodies_hold(values, self.split(scratch).bodies, |_| true)? {
+            self.potential(values)
+        } else {
+            Ok(f64::INFINITY)
+        }
     }
 
     /// The energy at a point that is known to be in the set.

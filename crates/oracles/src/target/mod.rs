@@ -285,6 +285,12 @@ impl Target {
         self.weighted.is_empty() && self.is_quadratic()
     }
 
+    /// Whether walls alone make the law: it is uniform on a polytope.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.is_uniform() && self.pieces.is_empty()
+    }
+
     /// Whether the density is constant, exponential or Gaussian.
     #[inline]
     pub fn is_quadratic(&self) -> bool {

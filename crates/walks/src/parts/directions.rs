@@ -1,10 +1,10 @@
 //! Random directions, encoded many at a time by one matrix product.
 
-use isotrope_linalg_kernels::passes::dot;
+use isotrope_linalg_kernels::passes::{dot, gaussians};
 use isotrope_oracles::Target;
-use rand::RngExt;
+use rand::{Rng, RngExt};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::Exp1;
 
 use super::Layout;
 
@@ -47,7 +47,7 @@ impl<'a> Directions<'a> {
     ) -> &'m mut [f64] {
         let ([encoded, plain], length) = (self.layout.split(part), self.target.length());
         if *position == 0 {
-            plain.fill_with(|| rng.sample(StandardNormal));
+            gaussians(plain, |bytes| rng.fill_bytes(bytes));
             plain.chunks_exact_mut(self.target.dimension()).for_each(|direction| shape(direction, rng));
             self.target.encode(plain, encoded);
         }

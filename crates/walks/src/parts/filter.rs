@@ -55,11 +55,18 @@ impl<'a> Filter<'a> {
         part: &mut [f64],
         rng: &mut ChaCha8Rng,
     ) -> Result<bool, OracleError> {
-        self.try_uneven_move(values, step, part, rng, |_| Ok(0.0))
+        if self.target.is_plain() {
+            let accepted = self.target.walls_allow(values, step.0, step.1);
+            if accepted {
+                step.0.shift(values, step.1);
+            }
+            return Ok(accepted);
+        }
+        self.try_uneven_move(values, step, part, rng, |_, needed| Ok(needed < 0.0))
     }
 
-    /// Tries any move. If it ends inside, `log_ratio(end)` is asked for the logarithm of how much likelier the move
-    /// back is to be proposed.
+    /// Tries any move. If it ends inside, `exceeds(end, needed)` is asked whether the logarithm of how much likelier
+    /// the move back is to be proposed exceeds `needed`. A cheap bound can often say no.
     #[inline]
     pub fn try_uneven_move(
         &self,
@@ -67,14 +74,17 @@ impl<'a> Filter<'a> {
         (direction, distance): (&Direction<'_>, f64),
         part: &mut [f64],
         rng: &mut ChaCha8Rng,
-        log_ratio: impl FnOnce(&[f64]) -> Result<f64, OracleError>,
+        exceeds: impl FnOnce(&[f64], f64) -> Result<bool, OracleError>,
     ) -> Result<bool, OracleError> {
+        if !self.target.walls_allow(values, direction, distance) {
+            return Ok(false);
+        }
         let [cache, trial, scratch] = self.layout.split(part);
         let present = cached(cache, || self.target.potential(values))?;
         trial.copy_from_slice(values);
         direction.shift(trial, distance);
-        let energy = self.target.energy(trial, scratch)?;
-        let accepted = energy.is_finite() && accepts(energy - *present - log_ratio(trial)?, rng);
+        let energy = self.target.energy_within_walls(trial, scratch)?;
+        let accepted = energy.is_finite() && exceeds(trial, energy - *present - rng.sample::<f64, _>(Exp1))?;
         if accepted {
             values.copy_from_slice(trial);
             *present = energy;

@@ -58,7 +58,7 @@ impl<'a> LineSampler<'a> {
         Self {
             target,
             asks: target.has_function() || !target.has_chords(),
-            plain: target.is_uniform() && target.pieces().is_empty(),
+            plain: target.is_plain(),
             work: (chord_work, target.energy_work() - chord_work / 2),
             layout: Layout::new([Lanes::BLOCK, target.scratch_length()]),
         }

@@ -4,10 +4,9 @@
 //! John's and Lee and Sidford's weights solve `w = σ(W^(α/2) B) + β`, where `σ` gives leverage scores. A walk is exact
 //! as long as `G` is a function of `x` alone, so a fixed number of rounds from a fixed start stands in for the solution.
 
-use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Mat, MatMut};
-use isotrope_linalg_kernels::small::{self, view};
-use isotrope_linalg_kernels::{Lanes, dense};
+use faer::{Mat, MatMut, MatRef};
+use isotrope_linalg_kernels::passes::{Padded, add_scaled, add_weighted_gram, dot, solved_lengths, tile_room};
+use isotrope_linalg_kernels::{Lanes, small};
 use isotrope_oracles::{OracleError, Target};
 
 use super::Layout;
@@ -28,62 +27,80 @@ pub enum Weighting {
     LeeSidford(u32),
 }
 
-/// A finite limit of one of the wall rows.
-#[derive(Clone, Copy, Debug)]
-struct Facet {
-    wall: usize,
-    row: usize,
-    limit: f64,
-}
-
 /// One weighting on one target, whose bodies must all have barriers.
 #[derive(Debug)]
 pub struct Metric<'a> {
     target: &'a Target,
     weighting: Weighting,
-    facets: Vec<Facet>,
-    /// The rows that have a facet, padded with zeros.
-    walls: Mat<f64>,
+    /// The rows that have a facet. A row with two limits has two facets, which share its work.
+    rows: Vec<usize>,
+    facets: usize,
+    /// The lower limits of those rows and then the upper ones, each padded.
+    limits: Lanes,
+    /// Those rows as padded columns, and the matrix of them by padded columns.
+    normals: Lanes,
+    walls: Lanes,
     /// For each body, how its coordinates move.
     bases: Vec<Mat<f64>>,
-    /// The part that is the same everywhere.
-    constant: Mat<f64>,
-    /// For each facet `1 / slack²`, `w` and its weight; for each wall a sum; a copy of the walls; the bodies' own.
-    layout: Layout<6>,
+    /// The part that is the same everywhere, laid out as a factor.
+    constant: Lanes,
+    /// For each limit `1 / slack²` and its weight; for each row a sum; room for a solve; the bodies' own.
+    layout: Layout<5>,
+}
+
+/// The columns of a matrix, each padded.
+fn padded(matrix: MatRef<'_, f64>) -> Lanes {
+    let mut numbers = Lanes::filled(Lanes::padded(matrix.nrows()) * matrix.ncols(), 0.0);
+    small::view(&mut numbers, Lanes::padded(matrix.nrows()), matrix.ncols())
+        .subrows_mut(0, matrix.nrows())
+        .copy_from(matrix);
+    numbers
 }
 
 impl<'a> Metric<'a> {
     /// Prepares the metric.
     pub fn new(target: &'a Target, weighting: Weighting) -> Self {
-        let (matrix, rows, limits, n) = (target.to_matrix(), target.wall_rows(), target.walls(), target.dimension());
-        let sides = |(wall, &row): (usize, &usize)| {
-            [limits.lower[row], limits.upper[row]].map(|limit| Facet { wall, row, limit })
+        let (matrix, rows, n) = (target.to_matrix(), target.wall_rows(), target.dimension());
+        let side = |all: &[f64]| {
+            Lanes::from_slice(&rows.iter().map(|&row| all[row]).collect::<Vec<_>>(), f64::INFINITY).to_vec()
         };
-        let facets: Vec<_> = rows.iter().enumerate().flat_map(sides).filter(|facet| facet.limit.is_finite()).collect();
-        let walls = Mat::from_fn(Lanes::padded(rows.len()), n, |i, j| rows.get(i).map_or(0.0, |&row| matrix[(row, j)]));
+        let limits = Lanes::from_slice(&[side(target.walls().lower), side(target.walls().upper)].concat(), 0.0);
+        let walls = Mat::from_fn(rows.len(), n, |i, j| matrix[(rows[i], j)]);
         // Where no barrier closes the set, the density must: by its own curvature, or by that of a round target.
-        let mut constant = Mat::from_fn(n, n, |i, j| f64::from(i == j && target.has_function()));
-        let (factors, weighted) = target.factors();
-        let roots = Mat::from_fn(n, weighted.len(), |j, i| {
-            factors.precisions[weighted.start + i].sqrt() * matrix[(weighted.start + i, j)]
-        });
-        dense::add_lower_gram(constant.as_mut(), roots.as_ref(), 1.0);
+        let (stride, (factors, weighted)) = (Lanes::padded(n), target.factors());
+        let mut constant = padded((Mat::<f64>::identity(stride, stride) * f64::from(target.has_function())).as_ref());
+        let normals = Padded { numbers: &padded(matrix.get(weighted.clone(), ..).transpose()), rows: stride.max(1) };
+        add_weighted_gram(
+            &mut constant,
+            n,
+            normals,
+            &factors.precisions[weighted],
+            &mut Lanes::filled(tile_room(n), 0.0),
+        );
         let barriers = target.pieces().iter().filter_map(|piece| piece.body.as_barrier());
         let own = barriers.map(|barrier| barrier.workspace_length(n)).max().unwrap_or(0);
         Self {
-            layout: Layout::new([facets.len(), facets.len(), facets.len(), walls.nrows(), walls.nrows() * n, own]),
+            layout: Layout::new([limits.len(), limits.len(), rows.len(), tile_room(n), own]),
             bases: target.pieces().iter().map(|piece| matrix.get(piece.rows.clone(), ..).to_owned()).collect(),
+            facets: limits.iter().filter(|limit| limit.is_finite()).count(),
+            normals: padded(walls.transpose()),
+            walls: padded(walls.as_ref()),
             target,
             weighting,
-            facets,
-            walls,
+            rows,
+            limits,
             constant,
         }
     }
 
     /// The number of facets.
     pub fn facets(&self) -> usize {
-        self.facets.len()
+        self.facets
+    }
+
+    /// The numbers that a factor takes.
+    pub fn factor_length(&self) -> usize {
+        self.constant.len()
     }
 
     /// The numbers of workspace that [`factor`](Self::factor) needs.
@@ -94,14 +111,14 @@ impl<'a> Metric<'a> {
     /// The work of [`factor`](Self::factor).
     pub fn work(&self) -> u64 {
         let (n, rows) =
-            (self.walls.ncols() as u64, self.walls.nrows() + self.bases.iter().map(Mat::nrows).sum::<usize>());
-        (2 * u64::from(self.iteration().0) + 1) * (n * n * (rows as u64 + n) / 10 + 3000)
+            (self.target.dimension() as u64, self.rows.len() + self.bases.iter().map(Mat::nrows).sum::<usize>());
+        (2 * u64::from(self.iteration().0) + 1) * (n * n * (rows as u64 + n) / 10 + 2000)
     }
 
     /// `(rounds, α, β)`.
     fn iteration(&self) -> (u32, f64, f64) {
-        let m = self.facets.len() as f64;
-        let share = (self.walls.ncols() as f64 / m).min(1.0);
+        let m = self.facets as f64;
+        let share = (self.target.dimension() as f64 / m).min(1.0);
         match self.weighting {
             Weighting::Dikin => (0, 1.0, 0.0),
             Weighting::Vaidya => (1, 1.0, share),
@@ -110,68 +127,127 @@ impl<'a> Metric<'a> {
         }
     }
 
-    /// Writes the Cholesky factor of `G` at the row `values` to the lower triangle of `factor`, and gives
-    /// `ln det G / 2`. `None` unless the point is strictly inside.
+    /// Writes the Cholesky factor `L` of `G` at the row `values`, and gives `ln det G / 2`. `None` unless the point is
+    /// strictly inside.
     pub fn factor(
         &self,
         values: &[f64],
-        mut factor: MatMut<'_, f64>,
+        factor: &mut [f64],
         workspace: &mut [f64],
     ) -> Result<Option<f64>, OracleError> {
-        let [curvatures, scores, weights, sums, copy, own] = self.layout.split(workspace);
-        for (curvature, facet) in curvatures.iter_mut().zip(&self.facets) {
-            *curvature = (facet.limit - values[facet.row]).powi(-2);
-        }
+        let [curvatures, weights, sums, room, own] = self.layout.split(workspace);
+        let (count, n) = (sums.len().max(1), self.target.dimension());
+        self.measure(values, sums, curvatures);
         weights.fill(1.0);
-        let ((rounds, alpha, beta), (rows, n)) = (self.iteration(), self.walls.shape());
+        let (rounds, alpha, beta) = self.iteration();
         for round in 1..=rounds {
-            if self.assemble(values, (curvatures, weights), [sums, copy, own], factor.rb_mut())?.is_none() {
+            if self.assemble(values, (curvatures, weights), [sums, room, own], factor)?.is_none() {
                 return Ok(None);
             }
-            let mut solved = view(copy, rows, n);
-            solved.copy_from(&self.walls);
-            small::solve_lower(factor.rb(), solved.transpose_mut());
-            sums.fill(0.0);
-            copy.chunks_exact(rows.max(1))
-                .for_each(|column| sums.iter_mut().zip(column).for_each(|(sum, x)| *sum += x * x));
-            let plain = alpha == 1.0 || (round == rounds && matches!(self.weighting, Weighting::John(_)));
-            for (k, facet) in self.facets.iter().enumerate() {
-                scores[k] = weights[k] * curvatures[k] * sums[facet.wall] + beta;
-                weights[k] = if plain { scores[k] } else { scores[k].powf(alpha) };
+            self.wall_lengths(factor, sums, room);
+            for (weights, curvatures) in weights.chunks_mut(count).zip(curvatures.chunks(count)) {
+                let shares = curvatures.iter().zip(&*sums).map(|(curvature, length)| curvature * length);
+                weights.iter_mut().zip(shares).for_each(|(weight, share)| *weight = *weight * share + beta);
+            }
+            if alpha < 1.0 && !(round == rounds && matches!(self.weighting, Weighting::John(_))) {
+                let finite = weights.iter_mut().zip(&*curvatures).filter(|limit| *limit.1 > 0.0);
+                finite.for_each(|(weight, _)| *weight = weight.powf(alpha));
             }
         }
-        let factored = self.assemble(values, (curvatures, weights), [sums, copy, own], factor.rb_mut())?;
+        let factored = self.assemble(values, (curvatures, weights), [sums, room, own], factor)?;
         // Products of a few entries save most of the logarithms, and are still far from overflow.
-        let product = |first: usize| (first..n.min(first + 4)).map(|k| factor[(k, k)]).product::<f64>().ln();
+        let product =
+            |first: usize| (first..n.min(first + 4)).map(|k| factor[k * (Lanes::padded(n) + 1)]).product::<f64>().ln();
         Ok(factored.map(|()| (0..n).step_by(4).map(product).sum::<f64>()).filter(|half| half.is_finite()))
     }
 
-    /// Factors `G` with the given curvatures and weights of the facets.
+    /// Writes `1 / slack²` for each limit.
+    fn measure(&self, values: &[f64], own_values: &mut [f64], curvatures: &mut [f64]) {
+        let count = own_values.len().max(1);
+        own_values.iter_mut().zip(&self.rows).for_each(|(value, &row)| *value = values[row]);
+        for (curvatures, limits) in curvatures.chunks_mut(count).zip(self.limits.chunks(count)) {
+            let slacks = limits.iter().zip(&*own_values).map(|(limit, value)| limit - value);
+            curvatures.iter_mut().zip(slacks).for_each(|(curvature, slack)| *curvature = 1.0 / (slack * slack));
+        }
+    }
+
+    /// Writes `aᵀ G⁻¹ a` for each row `a`.
+    fn wall_lengths(&self, factor: &[f64], lengths: &mut [f64], room: &mut [f64]) {
+        let lower = Padded { numbers: factor, rows: Lanes::padded(self.target.dimension()) };
+        solved_lengths(lengths, Padded { numbers: &self.walls, rows: lengths.len().max(1) }, lower, room);
+    }
+
+    /// The numbers that a [`tangent`](Self::tangent) takes; 0 unless `G` follows from the slacks of walls alone.
+    pub fn tangent_length(&self) -> usize {
+        if self.weighting == Weighting::Dikin && self.bases.is_empty() { 3 * Lanes::padded(self.rows.len()) } else { 0 }
+    }
+
+    /// Writes what [`ratio_bound`](Self::ratio_bound) needs to know about a point, whose `factor` has just been made
+    /// with this workspace.
+    pub fn tangent(&self, factor: &[f64], tangent: &mut [f64], workspace: &mut [f64]) {
+        if !tangent.is_empty() {
+            let ([curvatures, _, _, room, _], (lengths, own)) =
+                (self.layout.split(workspace), tangent.split_at_mut(tangent.len() / 3));
+            self.wall_lengths(factor, lengths, room);
+            own.copy_from_slice(curvatures);
+        }
+    }
+
+    /// An upper bound, in `O(m)`, on the rise of `ln det G / 2 - dᵀ G d / 2` from the point of a `tangent` to the row
+    /// `values`, for the direction `d` with the given `rates`. It holds because `ln det` is concave.
+    pub fn ratio_bound(&self, tangent: &[f64], (values, rates): (&[f64], &[f64]), workspace: &mut [f64]) -> f64 {
+        if tangent.is_empty() {
+            return f64::INFINITY;
+        }
+        let ([changes, _, sums, ..], (lengths, before)) =
+            (self.layout.split(workspace), tangent.split_at(tangent.len() / 3));
+        self.measure(values, sums, changes);
+        add_scaled(changes, -1.0, before);
+        sums.iter_mut()
+            .zip(lengths.iter().zip(&self.rows))
+            .for_each(|(sum, (length, &row))| *sum = length - rates[row] * rates[row]);
+        changes.chunks(sums.len()).map(|changes| dot(changes, sums)).sum::<f64>() / 2.0
+    }
+
+    /// Replaces `ξ` by `L⁻ᵀ ξ`, which has the covariance `G⁻¹` if `ξ` is standard.
+    pub fn shape(&self, factor: &[f64], step: &mut [f64]) {
+        for j in (0..step.len()).rev() {
+            let column = &factor[j * Lanes::padded(step.len())..][j..step.len()];
+            step[j] = (step[j] - dot(&column[1..], &step[j + 1..])) / column[0];
+        }
+    }
+
+    /// `stepᵀ G step`.
+    pub fn squared_length(&self, factor: &[f64], step: &[f64]) -> f64 {
+        (0..step.len()).map(|j| dot(&factor[j * Lanes::padded(step.len()) + j..], &step[j..]).powi(2)).sum()
+    }
+
+    fn matrix<'f>(&self, factor: &'f mut [f64]) -> MatMut<'f, f64> {
+        let n = self.target.dimension();
+        small::view(factor, Lanes::padded(n), n).subrows_mut(0, n)
+    }
+
+    /// Factors `G` with the given curvatures and weights of the limits.
     fn assemble(
         &self,
         values: &[f64],
         (curvatures, weights): (&[f64], &[f64]),
-        [sums, copy, own]: [&mut [f64]; 3],
-        mut factor: MatMut<'_, f64>,
+        [sums, room, own]: [&mut [f64]; 3],
+        factor: &mut [f64],
     ) -> Result<Option<()>, OracleError> {
-        let (rows, n) = self.walls.shape();
-        sums.fill(0.0);
-        self.facets.iter().zip(curvatures.iter().zip(weights)).for_each(|(facet, (c, w))| sums[facet.wall] += c * w);
-        for (j, scaled) in copy.chunks_exact_mut(rows.max(1)).enumerate() {
-            scaled
-                .iter_mut()
-                .zip(self.walls.col_as_slice(j).iter().zip(&*sums))
-                .for_each(|(out, (a, sum))| *out = a * sum);
-        }
-        factor.copy_from(&self.constant);
-        small::add_lower_product(factor.rb_mut(), 1.0, self.walls.as_ref(), view(copy, rows, n).rb());
+        let (count, n) = (sums.len(), self.target.dimension());
+        let [lower, upper] =
+            [0, count].map(|first| curvatures[first..].iter().zip(&weights[first..]).map(|(c, w)| c * w));
+        sums.iter_mut().zip(lower.zip(upper)).for_each(|(sum, (lower, upper))| *sum = lower + upper);
+        factor.copy_from_slice(&self.constant);
+        add_weighted_gram(factor, n, Padded { numbers: &self.normals, rows: Lanes::padded(n) }, sums, room);
         for (piece, basis) in self.target.pieces().iter().zip(&self.bases) {
             let barrier = piece.body.as_barrier().ok_or_else(|| OracleError("a body has no barrier".into()))?;
-            if !barrier.add_hessian(&values[piece.rows.clone()], basis.as_ref(), factor.rb_mut(), own)? {
+            if !barrier.add_hessian(&values[piece.rows.clone()], basis.as_ref(), self.matrix(factor), own)? {
                 return Ok(None);
             }
         }
-        Ok(small::cholesky(factor))
+        Ok(small::cholesky(self.matrix(factor)))
     }
 }
 
@@ -193,10 +269,13 @@ mod tests {
             (Weighting::LeeSidford(300), [0.163_863_383_1, 0.082_807_208_3, 0.922_434_070_4, 0.830_895_338_2]),
         ] {
             let metric = Metric::new(&target, weighting);
-            let mut workspace = Lanes::filled(metric.workspace_length(), 0.0);
-            metric.factor(&target.cursor(&[0.0; 2]).0, Mat::zeros(2, 2).as_mut(), &mut workspace).unwrap().unwrap();
-            let [_, scores, ..] = metric.layout.split(&mut workspace);
-            assert!(scores.iter().zip(expected).all(|(found, known)| (found - known).abs() < 1e-7), "{scores:?}");
+            let [mut factor, mut workspace] =
+                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            metric.factor(&target.cursor(&[0.0; 2]).0, &mut factor, &mut workspace).unwrap().unwrap();
+            let power = if let Weighting::LeeSidford(_) = weighting { 1.0 / metric.iteration().1 } else { 1.0 };
+            // The upper limits of the two forms, and the lower ones of the coordinates.
+            let found = [8, 9, 2, 3].map(|limit| metric.layout.split(&mut workspace)[1][limit].powf(power));
+            assert!(found.iter().zip(expected).all(|(found, known)| (found - known).abs() < 1e-7), "{found:?}");
         }
     }
 }

@@ -2,17 +2,16 @@
 //!
 //! **Step.** Propose from the Gaussian with covariance `h G(x)⁻¹`, where `G` is the [`Metric`] and `h` the step size,
 //! and pass it through the Metropolis filter. An affine map of the body changes nothing.
-//! **Cost.** `O(mn²)` for `m` facets, once and then twice for each round of the weights. No allocation.
+//! **Cost.** `O(mn²)` for `m` facets, once and then twice for each round of the weights. Without weights, a bound
+//! refuses most proposals that are going to fail in `O(m)`. No allocation.
 //! **Mixing.** From a warm start, `O*(mn)` steps (Dikin), `O*(√m n^1.5)` (Vaidya), `O*(n^2.5)` (John) and `O*(n²)`
 //! (Lee-Sidford).
 //! **References.** Kannan and Narayanan, "Random walks on polytopes and an affine interior point method for linear
 //! programming", STOC 2009. Chen, Dwivedi, Wainwright and Yu, "Fast MCMC sampling algorithms on polytopes", JMLR 19,
 //! 2018. Laddha, Lee and Vempala, "Strong self-concordance and sampling", STOC 2020.
 
-use faer::reborrow::Reborrow;
 use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::dot;
-use isotrope_linalg_kernels::small::{self, view};
 use isotrope_oracles::{Direction, OracleError, Target};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -23,7 +22,7 @@ use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
 /// `n` times a step size that about half of all proposals survive. The constants of the proofs are far smaller.
 const STEP: f64 = 0.3;
 const BEST_ACCEPTANCE: f64 = 0.25;
-/// Each chain holds two dense factors and a copy of the facets. Past this many numbers in one, a step takes seconds.
+/// Past this many rows times dimensions, a step takes seconds.
 const MOST_ENTRIES: usize = 50_000_000;
 
 /// One of the four walks on one target.
@@ -32,9 +31,9 @@ pub struct Dikin<'a> {
     weighting: Weighting,
     metric: Metric<'a>,
     filter: Filter<'a>,
-    /// `ln det G / 2` at the present point; two factors, of which the memory's position names the present one; the
-    /// move, plain and encoded; the metric's workspace; the filter's part.
-    layout: Layout<7>,
+    /// `ln det G / 2` at the present point; two factors, of which the memory's position names the present one; its
+    /// tangent; the move, plain and encoded; the metric's workspace; the filter's part.
+    layout: Layout<8>,
 }
 
 /// Weights need facets, or all four would be the same walk.
@@ -73,20 +72,22 @@ impl<'a> Dikin<'a> {
     /// The walk on `target`, whose bodies must all have barriers.
     pub fn new(target: &'a Target, weighting: Weighting) -> Self {
         let (metric, filter, n) = (Metric::new(target, weighting), Filter::new(target), target.dimension());
-        let layout =
-            Layout::new([Lanes::BLOCK, n * n, n * n, n, target.length(), metric.workspace_length(), filter.length()]);
+        let layout = Layout::new([
+            Lanes::BLOCK,
+            metric.factor_length(),
+            metric.factor_length(),
+            metric.tangent_length(),
+            n,
+            target.length(),
+            metric.workspace_length(),
+            filter.length(),
+        ]);
         Self { target, weighting, metric, filter, layout }
     }
 
     fn boxed(target: &'a Target, weighting: Weighting) -> Result<Box<dyn Walk + 'a>, OracleError> {
         Ok(Box::new(Self::new(target, weighting)))
     }
-}
-
-/// The logarithm of the density of a standard step `factor⁻ᵀ ξ`, up to a constant.
-fn log_proposal(factor: &[f64], half_log_det: f64, step: &[f64]) -> f64 {
-    let n = step.len();
-    half_log_det - (0..n).map(|j| dot(&factor[j * n + j..(j + 1) * n], &step[j..]).powi(2)).sum::<f64>() / 2.0
 }
 
 impl Walk for Dikin<'_> {
@@ -118,34 +119,40 @@ impl Walk for Dikin<'_> {
     }
 
     fn step(&self, Chain { cursor, memory, rng }: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {
-        let [cache, first, second, step, rates, workspace, filter] = self.layout.split(&mut memory.numbers);
+        let [cache, first, second, tangent, step, rates, workspace, filter] = self.layout.split(&mut memory.numbers);
         let (here, there) = if memory.position == 0 { (first, second) } else { (second, first) };
         let (n, mut work) = (self.target.dimension(), self.target.gradient_work() + self.target.energy_work());
         let half_log_det = cached(cache, || {
-            let factored = self.metric.factor(&cursor.0, view(here, n, n), workspace)?;
+            let factored = self.metric.factor(&cursor.0, here, workspace)?;
+            self.metric.tangent(here, tangent, workspace);
             factored
                 .ok_or_else(|| OracleError("the barrier's Hessian is not positive definite at a chain's start".into()))
         })?;
         let step = &mut step[..n];
         step.fill_with(|| rng.sample(StandardNormal));
         let forth = *half_log_det - dot(step, step) / 2.0;
-        small::solve_lower_transposed(view(here, n, n).rb(), view(step, n, 1));
+        self.metric.shape(here, step);
         self.target.encode(step, rates);
 
         let mut proposed = f64::NAN;
+        let exceeds = |end: &[f64], needed: f64| {
+            if self.metric.ratio_bound(tangent, (end, rates), workspace) < needed {
+                return Ok(false);
+            }
+            work += self.metric.work();
+            proposed = self.metric.factor(end, there, workspace)?.unwrap_or(f64::NAN);
+            Ok(proposed - self.metric.squared_length(there, step) / 2.0 - forth > needed)
+        };
         let accepted = self.filter.try_uneven_move(
             &mut cursor.0,
             (&Direction::dense(rates), step_size.sqrt()),
             filter,
             rng,
-            |end| {
-                work += self.metric.work();
-                proposed = self.metric.factor(end, view(there, n, n), workspace)?.unwrap_or(f64::NAN);
-                Ok(log_proposal(there, proposed, step) - forth)
-            },
+            exceeds,
         )?;
         if accepted {
             (*half_log_det, memory.position) = (proposed, 1 - memory.position);
+            self.metric.tangent(there, tangent, workspace);
         }
         Ok(Tally::step(accepted, work))
     }
@@ -164,9 +171,10 @@ mod tests {
         let target = Target::new(&triangle, Transform::uniform(vec![0.2, 0.3], 1.0));
         let (metric, step) = (Metric::new(&target, Weighting::Dikin), [0.1, -0.05]);
         let from = |point: [f64; 2]| {
-            let (mut factor, mut workspace) = ([0.0; 4], Lanes::filled(metric.workspace_length(), 0.0));
-            let half_log_det = metric.factor(&target.cursor(&point).0, view(&mut factor, 2, 2), &mut workspace);
-            log_proposal(&factor, half_log_det.unwrap().unwrap(), &step.map(|d| d / 0.5f64.sqrt()))
+            let [mut factor, mut workspace] =
+                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            let half_log_det = metric.factor(&target.cursor(&point).0, &mut factor, &mut workspace).unwrap().unwrap();
+            half_log_det - metric.squared_length(&factor, &step) / (2.0 * 0.5)
         };
         assert!((from(step) - from([0.0; 2]) + 0.027_488_779_6).abs() < 1e-9);
     }
