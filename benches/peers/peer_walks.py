@@ -16,9 +16,12 @@ from measure import Array, Measurement, smallest_ess
 # From a start, a step size, a number of draws and a thinning, to the draws.
 Chain = Callable[[Array, float, int, int], Array]
 
-TRIAL_SECONDS = 0.3
-FEWEST_STEPS = 12
-DRAWS_PER_CHAIN = 2000
+TRIAL_SECONDS = 0.15
+FEWEST_STEPS = 4
+# The seconds of a step past which tuning would take minutes.
+SLOWEST_TUNED = 0.1
+# Below this, moves are too rare for a short trial to tell how well they serve.
+LEAST_ACCEPTANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class PeerWalk:
     # None if the walk has no step size to choose.
     step_size: float | None = 1.0
     seconds_per_step: float = 0.0
-    # The mean squared move of a step.
+    # The mean square of a step's move in one coordinate; 0 if too few steps move.
     jump: float = 0.0
 
     def __str__(self) -> str:
@@ -59,15 +62,19 @@ class PeerWalk:
 
     def tried(self, starts: Array) -> "PeerWalk":
         """Measures the moves step by step, and the time in a thinned run, which spends little on storing draws."""
-        steps = max(FEWEST_STEPS, int(TRIAL_SECONDS * FEWEST_STEPS / self.timed(starts[0], 1, FEWEST_STEPS)[1]))
+        steps = FEWEST_STEPS
+        while (seconds := self.timed(starts[0], 1, steps)[1]) < TRIAL_SECONDS:
+            steps *= 2
         moves = [np.diff(self.timed(start, steps // len(starts) + 2, 1)[0], axis=0) for start in starts]
-        seconds = self.timed(starts[0], 1, steps)[1]
-        return replace(self, seconds_per_step=seconds / steps, jump=float(np.mean(np.square(moves))))
+        squares = np.mean(np.square(moves), axis=2)
+        jump = float(squares.mean()) if np.mean(squares > 0) >= LEAST_ACCEPTANCE else 0.0
+        return replace(self, seconds_per_step=seconds / steps, jump=jump)
 
     def tuned(self, starts: Array) -> "PeerWalk":
         """Climbs to the step size whose squared moves add up fastest."""
         best = self.tried(starts)
-        for factor in (2.0, 0.5, 2**0.5, 0.5**0.5) if best.step_size else ():
+        tunable = best.step_size and best.seconds_per_step < SLOWEST_TUNED
+        for factor in (2.0, 0.5, 2**0.5, 0.5**0.5) if tunable else ():
             for _ in range(8):
                 trial = replace(best, step_size=factor * (best.step_size or 1.0)).tried(starts)
                 # A walk that never moves needs smaller steps.
@@ -80,16 +87,16 @@ class PeerWalk:
     def speed(self) -> float:
         return self.jump / self.seconds_per_step
 
-    def measured(self, rounded: Rounded, starts: Array, seconds: float, thinning: int | None = None) -> Measurement:
+    def measured(self, rounded: Rounded, starts: Array, seconds: float, thinning: int) -> Measurement:
         """One chain from each start, for about `seconds` in all. Only the steps are timed."""
         steps = int(seconds / self.seconds_per_step / len(starts))
-        thinning = thinning or max(1, steps // DRAWS_PER_CHAIN)
         runs = [self.timed(start, max(steps // thinning, 8), thinning) for start in starts]
         points = np.array([points for points, _ in runs]) @ rounded.matrix.T + rounded.shift
         return Measurement(smallest_ess(points), sum(seconds for _, seconds in runs))
 
 
-def hopsy_walk(proposal: str, problem: hopsy.Problem, tunable: bool = True) -> PeerWalk:
+def hopsy_walk(proposal: str, problem: hopsy.Problem) -> PeerWalk:
+    tunable = not proposal.startswith(("Uniform", "Truncated"))
     generator = hopsy.RandomNumberGenerator(1)
 
     def chain(start: Array, step_size: float, draws: int, thinning: int) -> Array:
@@ -105,7 +112,9 @@ def polytopewalk_walk(kind: str, rounded: Rounded) -> PeerWalk:
 
     def chain(start: Array, step_size: float, draws: int, thinning: int) -> Array:
         walk: Any = getattr(polytopewalk.dense, kind)(r=step_size)
-        points = walk.generateCompleteWalk(draws * thinning, start, rounded.rows, rounded.limits, 0, thinning, next(seeds))
+        points = walk.generateCompleteWalk(
+            draws * thinning, start, rounded.rows, rounded.limits, 0, thinning, next(seeds)
+        )
         return np.asarray(points, dtype=np.float64)
 
     return PeerWalk(f"polytopewalk {kind}", chain)

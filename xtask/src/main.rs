@@ -16,9 +16,9 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Check the layering of the crates, and what each of them must have
     Tidy,
-    /// Measure isotrope beside hopsy, which is installed from PyPI under target/
+    /// Measure isotrope beside hopsy and polytopewalk, which are installed from PyPI under target/
     Compare {
-        /// Compare only the bodies whose names match
+        /// Measure only the rows whose names match
         #[arg(long, value_name = "REGEX", default_value = "")]
         only: String,
     },

@@ -69,6 +69,8 @@ pub struct Experience {
     pub acceptance: f64,
     /// The points that a step tried, on average.
     pub tries: f64,
+    /// The work of a step, on average.
+    pub work: f64,
     /// The root mean square of the chains' readouts: about 1 once they have spread over an isotropic target.
     pub spread: f64,
 }

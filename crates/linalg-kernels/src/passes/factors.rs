@@ -33,11 +33,10 @@ impl Factors<'_> {
         Arch::new().dispatch(Along { factors: self, values, rates })
     }
 
-    /// Narrows the `walls` of each row to where its energy has risen by at most a given positive amount.
-    /// `upper` holds those rises before, and the upper limits after.
+    /// Narrows the `walls` of each row to where its energy has risen by at most its positive share of `rises`.
     #[inline]
-    pub fn slices(self, walls: Walls<'_>, values: &[f64], lower: &mut [f64], upper: &mut [f64]) {
-        Arch::new().dispatch(Slices { factors: self, walls, values, lower, upper });
+    pub fn slices(self, walls: Walls<'_>, values: &[f64], rises: &[f64], [lower, upper]: [&mut [f64]; 2]) {
+        Arch::new().dispatch(Slices { factors: self, walls, values, rises, lower, upper });
     }
 }
 
@@ -67,6 +66,7 @@ pub(super) struct Slices<'a> {
     pub factors: Factors<'a>,
     pub walls: Walls<'a>,
     pub values: &'a [f64],
+    pub rises: &'a [f64],
     pub lower: &'a mut [f64],
     pub upper: &'a mut [f64],
 }
@@ -76,14 +76,14 @@ impl WithSimd for Slices<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { factors, walls, values, lower, upper } = self;
+        let Self { factors, walls, values, rises, lower, upper } = self;
         let (lower, upper) = (S::as_mut_simd_f64s(lower).0, S::as_mut_simd_f64s(upper).0);
-        let [precisions, slopes, values, floors, ceilings] =
-            [factors.precisions, factors.slopes, values, walls.lower, walls.upper]
+        let [precisions, slopes, values, rises, floors, ceilings] =
+            [factors.precisions, factors.slopes, values, rises, walls.lower, walls.upper]
                 .map(|all| &S::as_simd_f64s(all).0[..lower.len()]);
         for (i, (lower, upper)) in lower.iter_mut().zip(upper).enumerate() {
             let (twice_rise, slope) =
-                (simd.add_f64s(*upper, *upper), simd.mul_add_e_f64s(precisions[i], values[i], slopes[i]));
+                (simd.add_f64s(rises[i], rises[i]), simd.mul_add_e_f64s(precisions[i], values[i], slopes[i]));
             let root = simd.sqrt_f64s(simd.mul_add_e_f64s(precisions[i], twice_rise, simd.mul_f64s(slope, slope)));
             // A side on which the energy never rises divides by zero, which leaves it open.
             let ahead = simd.div_f64s(twice_rise, simd.abs_f64s(simd.add_f64s(root, slope)));

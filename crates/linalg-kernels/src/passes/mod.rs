@@ -6,16 +6,16 @@
 mod chord;
 mod factors;
 mod flight;
-mod gaussians;
 mod series;
 mod tiles;
+mod variates;
 
 pub use chord::{add_scaled, chord, chord_of_rates, reciprocal, within};
 pub use factors::Factors;
 pub use flight::{Normals, Path, fly, fly_leg};
-pub use gaussians::gaussians;
 pub use series::{dot, lagged_overlap, range, sum};
 pub use tiles::{Padded, add_weighted_gram, solved_lengths, tile_room};
+pub use variates::{exponentials, gaussians};
 
 /// The limits `lower <= A x <= upper` of every row. Either may be infinite.
 #[derive(Clone, Copy, Debug)]

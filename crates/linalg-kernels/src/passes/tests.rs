@@ -9,9 +9,9 @@ use rand_chacha::ChaCha8Rng;
 use super::chord::{Chord, Within};
 use super::factors::{Along, Slices};
 use super::flight::Flights;
-use super::gaussians::Gaussians;
 use super::series::Dot;
 use super::tiles::{SolvedLengths, WeightedGram};
+use super::variates::Variates;
 use super::*;
 use crate::Lanes;
 
@@ -179,9 +179,9 @@ proptest! {
         for_each_level!(|level| {
             let (slope, curvature) = level.run(Along { factors, values: &values, rates: &rates });
             prop_assert!(close(&[slope + curvature / 2.0, 2.0 * slope + 2.0 * curvature], &[at(1.0) - at(0.0), at(2.0) - at(0.0)]));
-            let (mut lower, mut upper) = (open.clone(), rises.clone());
+            let (mut lower, mut upper) = (open.clone(), open.clone());
             let walls = Walls { lower: &Lanes::filled(rows, f64::NEG_INFINITY), upper: &open };
-            level.run(Slices { factors, walls, values: &values, lower: &mut lower, upper: &mut upper });
+            level.run(Slices { factors, walls, values: &values, rises: &rises, lower: &mut lower, upper: &mut upper });
             for i in 0..rows {
                 for (end, outward) in [(lower[i], -1.0), (upper[i], 1.0)] {
                     prop_assert_eq!(end.is_infinite(), precisions[i] == 0.0 && slopes[i] * outward <= 0.0);
@@ -193,15 +193,17 @@ proptest! {
     }
 
     #[test]
-    fn gaussians_match_box_and_muller(words: [u64; 6]) {
+    fn variates_match_plain_transforms(words: [u64; 6]) {
         let words = [&words[..], &[0, u64::MAX]].concat();
         for_each_level!(|level| {
-            let (mut cosines, mut sines) = (Vec::from_iter(words.iter().map(|&word| f64::from_bits(word))), [0.0; 8]);
-            level.run(Gaussians { cosines: &mut cosines, sines: &mut sines });
+            let [mut gaussians, mut exponentials] = [(); 2].map(|()| (Vec::from_iter(words.iter().map(|&word| f64::from_bits(word))), [0.0; 8]));
+            level.run(Variates::<true> { first: &mut gaussians.0, second: &mut gaussians.1 });
+            level.run(Variates::<false> { first: &mut exponentials.0, second: &mut exponentials.1 });
             for (k, word) in words.iter().enumerate() {
-                let [radial, angular] = [*word as u32, (word >> 32) as u32].map(|half| (f64::from(half) + 0.5) / 2f64.powi(32));
-                let (radius, (sin, cos)) = ((-2.0 * radial.ln()).sqrt(), (std::f64::consts::TAU * (angular - 0.5)).sin_cos());
-                prop_assert!(close(&[cosines[k], sines[k]], &[radius * cos, radius * sin]));
+                let [low, high] = [*word as u32, (word >> 32) as u32].map(|half| (f64::from(half) + 0.5) / 2f64.powi(32));
+                let (radius, (sin, cos)) = ((-2.0 * low.ln()).sqrt(), (std::f64::consts::TAU * (high - 0.5)).sin_cos());
+                prop_assert!(close(&[gaussians.0[k], gaussians.1[k]], &[radius * cos, radius * sin]));
+                prop_assert!(close(&[exponentials.0[k], exponentials.1[k]], &[-low.ln(), -high.ln()]) && exponentials.0[k] > 0.0);
             }
         });
     }

@@ -236,7 +236,7 @@ impl Target {
 
     /// The work of drawing and encoding one direction of a batch.
     pub fn direction_work(&self) -> u64 {
-        20 * self.dimension() as u64 + self.map.work()
+        10 * self.dimension() as u64 + self.map.work()
     }
 
     /// The work of one pass over a cursor.

@@ -23,6 +23,9 @@ const LEAST_DAMPING: f64 = 0.01;
 /// The origin stays this far inside each wall, as a share of the row's spread or of its room at the centre.
 const MARGIN: f64 = 0.02;
 
+/// Slopes across a row's spread that do not hinder a walk: the sum of their squares for each dimension, and the largest.
+const GENTLE: (f64, f64) = (0.5, 2.0);
+
 /// The Gaussian `exp(-precision t² / 2 + shift t)` that stands in for one row's factor.
 #[derive(Clone, Copy, Debug)]
 struct Site {
@@ -86,6 +89,13 @@ pub(super) fn fit(
 fn spread_slopes(factors: &mut [Factor], rows: MatRef<'_, f64>, values: &[f64], sites: &[Site]) {
     let slopes: Vec<_> =
         factors.iter().zip(values).map(|(factor, value)| factor.slope + factor.precision * value).collect();
+    // Gentle slopes are best left on the few rows that have them.
+    let steepness: Vec<_> =
+        slopes.iter().zip(rows.col_iter()).map(|(slope, row)| slope.abs() * row.norm_l2()).collect();
+    if dot(&steepness, &steepness) <= GENTLE.0 * rows.nrows() as f64 && steepness.iter().all(|&steep| steep <= GENTLE.1)
+    {
+        return;
+    }
     let (gradient, mut shared) = (dense::apply(rows, &slopes), vec![0.0; slopes.len()]);
     // The sites add up to the identity only as far as their Cholesky factor is exact, so the rest is shared out again.
     for _ in 0..4 {

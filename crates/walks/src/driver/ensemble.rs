@@ -124,7 +124,12 @@ impl<'a> Ensemble<'a> {
     /// What the chains have seen since their traces began, with the given mean square of their readouts.
     pub fn experience(&self, mean_square: f64) -> Experience {
         let tries = self.tally.tries as f64 / self.tally.steps.max(1) as f64;
-        Experience { acceptance: self.tally.acceptance(), tries, spread: mean_square.sqrt() }
+        Experience {
+            acceptance: self.tally.acceptance(),
+            tries,
+            work: self.work_per_step(),
+            spread: mean_square.sqrt(),
+        }
     }
 
     /// Forgets the draws so far, and goes on from the same points in a new gait.

@@ -17,6 +17,7 @@ pub(crate) use starts::FARTHEST_REACH;
 pub use trace::Draws;
 use trace::Trace;
 pub use verdict::Verdict;
+pub(crate) use warm_up::DIAGNOSIS_WORK;
 use warm_up::{Plan, warm_up};
 
 use crate::{BoundWalk, WalkError};

@@ -18,7 +18,7 @@ const MIXED: f64 = 0.2;
 /// The share of effective draws to thin to. Sparser draws waste steps, and denser ones waste memory.
 const AIM: f64 = 0.42;
 /// The work of storing and diagnosing one series of one draw.
-const DIAGNOSIS_WORK: f64 = 60.0;
+pub(crate) const DIAGNOSIS_WORK: f64 = 60.0;
 /// A pilot that has not mixed gives up once it takes this many sweeps for a draw, and also this many for each step of
 /// a sweep, which a walk with small steps needs even on a round body, and has done this much work, about 10 s.
 const PATIENCE: (u64, u64, u64) = (256, 32, 70_000_000_000);

@@ -11,8 +11,10 @@
 //! Damien, Wakefield and Walker, "Gibbs sampling for Bayesian non-conjugate and hierarchical models by using
 //! auxiliary variables", J. R. Stat. Soc. B 61(2), 1999.
 
+use isotrope_linalg_kernels::Lanes;
+use isotrope_linalg_kernels::passes::exponentials;
 use isotrope_oracles::{Flight, OracleError, Path, Target, Walls};
-use rand::RngExt;
+use rand::{Rng, RngExt};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Exp1;
 
@@ -20,7 +22,7 @@ use crate::parts::{BEST_DURATION, Directions, Layout, reflection_cap, tune_durat
 use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
 
 /// The work of drawing the level of one factor.
-const LEVEL_WORK: u64 = 25;
+const LEVEL_WORK: u64 = 15;
 
 /// The billiard walk on one target.
 pub struct Billiard<'a> {
@@ -30,8 +32,8 @@ pub struct Billiard<'a> {
     cap: u64,
     /// The work of a step before its flight.
     work: u64,
-    /// Velocities, the path's start, scratch memory, and the path's own lower and upper limits.
-    layout: Layout<5>,
+    /// Velocities, the path's start, scratch memory, the rises of the factors, and the path's own limits.
+    layout: Layout<6>,
 }
 
 impl<'a> Billiard<'a> {
@@ -50,21 +52,23 @@ impl<'a> Billiard<'a> {
     /// The walk with at most `cap` reflections in a path.
     pub fn with_cap(target: &'a Target, cap: u64) -> Self {
         let (directions, limits) = (Directions::new(target), if target.is_uniform() { 0 } else { target.length() });
-        let layout = Layout::new([directions.length(), target.length(), target.scratch_length(), limits, limits]);
-        let levels = target.factors().1.len() + 3 * target.powers().0.len();
+        let rises = target.factors().1.len().next_multiple_of(2 * Lanes::BLOCK);
+        let layout =
+            Layout::new([directions.length(), target.length(), target.scratch_length(), rises, limits, limits]);
+        let levels = target.factors().1.len() + 5 * target.powers().0.len();
         let work = target.direction_work() + LEVEL_WORK * levels as u64;
         Self { target, flight: target.flight(), directions, cap, work, layout }
     }
 
     /// Draws the walls that stand in for the density.
-    fn slice<'c>(&self, values: &[f64], lower: &'c mut [f64], upper: &'c mut [f64], rng: &mut ChaCha8Rng) -> Walls<'c> {
+    fn slice<'c>(&self, values: &[f64], [rises, lower, upper]: [&'c mut [f64]; 3], rng: &mut ChaCha8Rng) -> Walls<'c> {
         let (walls, (factors, rows), (bases, exponents)) =
             (self.target.walls(), self.target.factors(), self.target.powers());
         lower.copy_from_slice(walls.lower);
         upper.copy_from_slice(walls.upper);
-        upper[rows.clone()].fill_with(|| rng.sample::<f64, _>(Exp1) + f64::MIN_POSITIVE);
-        let (own_lower, own_upper) = (&mut lower[rows.clone()], &mut upper[rows.clone()]);
-        factors.part(rows.clone()).slices(walls.part(rows.clone()), &values[rows], own_lower, own_upper);
+        exponentials(rises, |bytes| rng.fill_bytes(bytes));
+        let own = [&mut lower[rows.clone()], &mut upper[rows.clone()]];
+        factors.part(rows.clone()).slices(walls.part(rows.clone()), &values[rows], rises, own);
         for (row, exponent) in bases.zip(exponents) {
             lower[row] = values[row] * (-rng.sample::<f64, _>(Exp1) / exponent).exp();
         }
@@ -77,9 +81,10 @@ impl<'a> Billiard<'a> {
         Chain { cursor, memory, rng }: &'c mut Chain,
         step_size: f64,
     ) -> (Path<'c>, &'c [f64], &'c mut [f64]) {
-        let [batch, start, scratch, lower, upper] = self.layout.split(&mut memory.numbers);
+        let [batch, start, scratch, rises, lower, upper] = self.layout.split(&mut memory.numbers);
         let rates = self.directions.gaussian(batch, &mut memory.position, rng);
-        let walls = if lower.is_empty() { self.target.walls() } else { self.slice(&cursor.0, lower, upper, rng) };
+        let walls =
+            if lower.is_empty() { self.target.walls() } else { self.slice(&cursor.0, [rises, lower, upper], rng) };
         start.copy_from_slice(&cursor.0);
         let remaining = step_size * (0.5 + rng.random::<f64>());
         (Path { walls, values: &mut cursor.0, rates, remaining, reflections: 0 }, start, scratch)
@@ -123,7 +128,7 @@ impl Walk for Billiard<'_> {
     }
 
     fn tune(&self, step_size: f64, seen: Experience) -> f64 {
-        tune_duration(step_size, seen)
+        tune_duration(self.target, step_size, self.work, seen)
     }
 
     fn step(&self, chain: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {

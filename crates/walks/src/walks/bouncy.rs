@@ -125,7 +125,7 @@ impl Walk for Bouncy<'_> {
     }
 
     fn tune(&self, step_size: f64, seen: Experience) -> f64 {
-        tune_duration(step_size, seen)
+        tune_duration(self.target, step_size, self.target.direction_work(), seen)
     }
 
     fn step(&self, Chain { cursor, memory, rng }: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {

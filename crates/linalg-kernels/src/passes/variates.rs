@@ -1,7 +1,7 @@
-//! Standard Gaussian numbers from random bits, by Box and Muller's transform.
+//! Standard Gaussian and exponential numbers from random bits.
 //!
-//! Each word gives two numbers. One half of it makes their radius, which reaches 6.8, and the other their angle. The
-//! series for the logarithm and the sine are cut where their error falls below that resolution.
+//! Each number takes 32 bits, so a Gaussian one reaches 6.8 and an exponential one 22.9. The series for the logarithm
+//! and the sine are cut where their error falls below that resolution.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI};
 
@@ -25,43 +25,63 @@ const TAYLOR: [[f64; 8]; 2] = {
 /// Those of `2 atanh(x) / x`.
 const ATANH: [f64; 6] = [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0];
 
-/// Fills `out` with independent numbers, after `randomize` has filled some bytes of it with random bits.
+/// Fills `out` with Gaussian numbers by Box and Muller's transform, after `randomize` has filled some bytes of it
+/// with random bits.
 ///
 /// # Panics
 /// Unless the length is a multiple of twice [`Lanes::BLOCK`].
 #[inline]
 pub fn gaussians(out: &mut [f64], randomize: impl FnOnce(&mut [u8])) {
-    assert!(out.len().is_multiple_of(2 * Lanes::BLOCK), "Gaussian numbers come in pairs of blocks");
-    let (cosines, sines) = out.split_at_mut(out.len() / 2);
-    randomize(bytemuck::cast_slice_mut(cosines));
-    Arch::new().dispatch(Gaussians { cosines, sines });
+    fill::<true>(out, randomize);
 }
 
-pub(super) struct Gaussians<'a> {
+/// The same for exponential numbers, which are all positive.
+#[inline]
+pub fn exponentials(out: &mut [f64], randomize: impl FnOnce(&mut [u8])) {
+    fill::<false>(out, randomize);
+}
+
+#[inline]
+fn fill<const GAUSSIAN: bool>(out: &mut [f64], randomize: impl FnOnce(&mut [u8])) {
+    assert!(out.len().is_multiple_of(2 * Lanes::BLOCK), "random numbers come in pairs of blocks");
+    let (first, second) = out.split_at_mut(out.len() / 2);
+    randomize(bytemuck::cast_slice_mut(first));
+    Arch::new().dispatch(Variates::<GAUSSIAN> { first, second });
+}
+
+pub(super) struct Variates<'a, const GAUSSIAN: bool> {
     /// Holds the random words before.
-    pub cosines: &'a mut [f64],
-    pub sines: &'a mut [f64],
+    pub first: &'a mut [f64],
+    pub second: &'a mut [f64],
 }
 
-impl WithSimd for Gaussians<'_> {
+impl<const GAUSSIAN: bool> WithSimd for Variates<'_, GAUSSIAN> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        for (cosine, sine) in S::as_mut_simd_f64s(self.cosines).0.iter_mut().zip(S::as_mut_simd_f64s(self.sines).0) {
-            let word = simd.transmute_u64s_f64s(*cosine);
-            let (low, high) = (bits(simd, word, 0, 32), bits(simd, word, 32, 32));
-            let radial = simd.mul_add_e_f64s(low, simd.splat_f64s(1.0 / HALF_WORD), simd.splat_f64s(0.5 / HALF_WORD));
-            let radius = simd.sqrt_f64s(simd.mul_f64s(simd.splat_f64s(-2.0), logarithm(simd, radial)));
-            let start = simd.splat_f64s(PI / 2.0 * (1.0 / HALF_WORD - 1.0));
-            let half_angle = simd.mul_add_e_f64s(high, simd.splat_f64s(PI / HALF_WORD), start);
+        for (first, second) in S::as_mut_simd_f64s(self.first).0.iter_mut().zip(S::as_mut_simd_f64s(self.second).0) {
+            let word = simd.transmute_u64s_f64s(*first);
+            let (exponential, high) = (simd.neg_f64s(logarithm(simd, uniform(simd, word, 0))), uniform(simd, word, 32));
+            if !GAUSSIAN {
+                (*first, *second) = (exponential, simd.neg_f64s(logarithm(simd, high)));
+                continue;
+            }
+            let radius = simd.sqrt_f64s(simd.add_f64s(exponential, exponential));
+            let half_angle = simd.mul_add_e_f64s(high, simd.splat_f64s(PI), simd.splat_f64s(-PI / 2.0));
             let square = simd.mul_f64s(half_angle, half_angle);
             let (cos, sin) =
                 (series(simd, square, &TAYLOR[0]), simd.mul_f64s(half_angle, series(simd, square, &TAYLOR[1])));
-            *cosine = simd.mul_f64s(radius, simd.mul_f64s(simd.add_f64s(cos, sin), simd.sub_f64s(cos, sin)));
-            *sine = simd.mul_f64s(simd.add_f64s(radius, radius), simd.mul_f64s(cos, sin));
+            *first = simd.mul_f64s(radius, simd.mul_f64s(simd.add_f64s(cos, sin), simd.sub_f64s(cos, sin)));
+            *second = simd.mul_f64s(simd.add_f64s(radius, radius), simd.mul_f64s(cos, sin));
         }
     }
+}
+
+/// A number strictly between 0 and 1, from the half of each word that starts at bit `first`.
+#[inline(always)]
+fn uniform<S: Simd>(simd: S, word: S::u64s, first: u32) -> S::f64s {
+    simd.mul_add_e_f64s(bits(simd, word, first, 32), simd.splat_f64s(1.0 / HALF_WORD), simd.splat_f64s(0.5 / HALF_WORD))
 }
 
 /// The whole number in `count` bits of each word, from bit `first` on.
