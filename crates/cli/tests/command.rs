@@ -24,6 +24,18 @@ impl Desk {
                 r#"{"names": ["bonds", "stocks", "cash"], "A_eq": [[1, 1, 1]], "b_eq": [1], "ub": [null, null, 1]}"#,
             ),
             ("point.json", r#"{"A_eq": [[1, 1, 1]], "b_eq": [0.6], "lb": [0.1, 0.2, 0.3]}"#),
+            ("tail.json", r#"{"lb": [40, null], "density": {"kind": "gaussian", "mean": 0, "sd": 1}}"#),
+            ("level.json", r#"{"lb": 0, "density": {"kind": "exponential", "rate": [1, 0]}}"#),
+            ("apart.json", r#"{"lb": [1, 1], "body": {"kind": "ball"}}"#),
+            (
+                "islands.json",
+                r#"{"body": {"kind": "union", "bodies": [{"kind": "ball"}, {"kind": "ball", "center": [3, 0]}]}}"#,
+            ),
+            (
+                "tied.json",
+                r#"{"A_eq": [[1, -1]], "b_eq": [0], "ub": 1, "density": {"kind": "dirichlet", "alpha": 0.25}}"#,
+            ),
+            ("square.ext", "V-representation\nbegin\n4 3 integer\n1 0 0\n1 0 1\n1 1 0\n1 1 1\nend\n"),
             ("outside.csv", "x0,x1\n0.5,0.25\n0.5,0.75\n"),
         ] {
             fs::write(desk.path().join(name), text).unwrap();
@@ -65,7 +77,7 @@ impl Desk {
             (r"ESS [\d,]+ \(\w+;", "ESS # (NAME;"),
             (r"the (billiard|coordinate) walk,", "the WALK walk,"),
             (r#""seconds":\{[^}]*\}"#, r#""seconds":{...}"#),
-            (r"(interior point +).*", "$1..."),
+            (r"(?m)^(interior point +).*", "$1..."),
             (r#"(cannot \w+ it): .*"#, "$1: CAUSE"),
         ];
         insta::with_settings!({ filters => filters, omit_expression => true }, {
@@ -85,6 +97,9 @@ fn summaries() {
             "inspect cell.json",
             "inspect starved.json",
             "inspect open.json",
+            "sample tail.json --seed 1 --walk dikin --step-size theory",
+            "inspect tail.json",
+            "inspect square.ext",
         ],
     );
 }
@@ -110,6 +125,13 @@ fn failures() {
             "sample cube:3 --draws 900000000",
             "sample cube:3 --threads 0",
             "sample cube:3 --walk coordinate --step-size 1",
+            "sample cube:3 --step-size fast",
+            "sample square.ext --walk dikin",
+            "sample ball:3 --rounding ellipsoid",
+            "sample level.json",
+            "sample apart.json",
+            "sample islands.json",
+            "sample tied.json",
             "sample simplex:2 --start outside.csv",
         ],
     );

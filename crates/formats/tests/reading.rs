@@ -151,6 +151,53 @@ fn every_way_to_write_a_network_gives_the_same_problem() {
 }
 
 #[test]
+fn each_kind_of_body_holds_what_it_states() {
+    for (body, inside, outside) in [
+        (r#""kind": "Ball", "centre": [1, 1], "radius": 2"#, [2.4, 2.4], [2.5, 2.5]),
+        (r#""kind": "ellipsoid", "radii": [2, 1]"#, [1.9, 0.0], [0.0, 1.1]),
+        (r#""kind": "ellipsoid", "matrix": [[4, 0], [0, 1]], "center": 1"#, [1.0, 1.9], [1.6, 1.0]),
+        (r#""kind": "lp_ball", "p": 1"#, [0.5, -0.4], [0.6, -0.5]),
+        (r#""kind": "lp-ball", "p": Infinity, "radius": 2, "center": [1, 0]"#, [2.9, 1.9], [-1.1, 0.0]),
+        (r#""kind": "box", "lb": [0, null], "ub": 1"#, [0.5, -9.0], [-0.1, 0.0]),
+        (r#""kind": "simplex""#, [0.5, 0.4], [0.5, 0.6]),
+        (r#""kind": "polytope", "A_ub": [[1, 2]], "b_ub": [1]"#, [3.0, -1.0], [0.0, 0.6]),
+        (r#""kind": "v-polytope", "vertices": [[0, 0], [2, 0], [0, 1]], "rays": []"#, [1.0, 0.4], [1.0, 0.6]),
+        (r#""kind": "v-polytope", "vertices": [[0, 0], [2, 0]], "rays": [[1, 1]]"#, [90.0, 89.0], [90.0, 91.0]),
+        (r#""kind": "zonotope", "generators": [[1, 0], [1, 1]], "center": [0, 5]"#, [1.9, 5.95], [-0.5, 5.9]),
+        (
+            r#""kind": "spectrahedron", "constant": [[0, 1], [1, 0]], "matrices": [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]"#,
+            [4.0, 0.3],
+            [4.0, 0.2],
+        ),
+        (
+            r#""kind": "affine-image", "matrix": [[0, -2], [1, 0]], "shift": [0, 1], "body": {"kind": "simplex"}"#,
+            [-1.0, 1.4],
+            [-1.0, 1.6],
+        ),
+        (r#""kind": "intersection", "bodies": [{"kind": "ball"}, {"kind": "box", "lb": 0}]"#, [0.7, 0.7], [0.7, -0.1]),
+        (
+            r#""kind": "union", "bodies": [{"kind": "ball"}, {"kind": "box", "lb": 0, "ub": 2}]"#,
+            [-0.7, 0.7],
+            [-0.1, 1.1],
+        ),
+    ] {
+        let problem = parse(&format!(r#"{{"names": ["a", "b"], "body": {{{body}}}}}"#)).unwrap();
+        assert_eq!([inside, outside].map(|x| problem.region().contains(&x).unwrap()), [true, false], "{body}");
+        assert_eq!(problem.polytope().names(), ["a", "b"]);
+    }
+}
+
+#[test]
+fn a_v_representation_has_points_rays_and_lines() {
+    let rows = "begin\n3 3 rational\n1 0 0\n1 1/2 0\n0 1 1\nend\n";
+    for (head, below) in [("V-representation\n", false), ("v-representation\nlinearity 1 3\n", true)] {
+        let strip = parse(&format!("{head}{rows}")).unwrap();
+        let holds = [[7.4, 7.0], [7.6, 7.0], [-6.6, -7.0]].map(|x| strip.region().contains(&x).unwrap());
+        assert_eq!(holds, [true, false, below]);
+    }
+}
+
+#[test]
 fn the_way_that_a_file_was_saved_does_not_matter() {
     let folder = tempfile::tempdir().unwrap();
     for text in [NATIVE, INE, COBRA, &fbc2("")] {
@@ -168,6 +215,8 @@ fn the_way_that_a_file_was_saved_does_not_matter() {
 
 #[test]
 fn bad_input_is_refused_by_cause_and_place() {
+    let [density, body] =
+        ["density", "body"].map(|key| move |keys: &str| format!(r#"{{"lb": [0, 0], "{key}": {{{keys}}}}}"#));
     let cases = [
         ("nothing", " \n".into()),
         ("another format", "NAME afiro\nROWS".into()),
@@ -184,6 +233,32 @@ fn bad_input_is_refused_by_cause_and_place() {
         ("infinite lower bound", NATIVE.replace("-Infinity", "Infinity")),
         ("repeated name", NATIVE.replace(r#""b"]"#, r#""a"]"#)),
         ("density", r#"{"lb": [0], "density": {"kind": "gaussian"}}"#.into()),
+        ("unknown density", density(r#""kind": "gauss""#)),
+        ("misspelt density key", density(r#""kind": "gaussian", "mean": 0, "std": 1"#)),
+        ("short rate", density(r#""kind": "exponential", "rate": [1]"#)),
+        ("zero sd", density(r#""kind": "gaussian", "mean": 0, "sd": [1, 0]"#)),
+        ("zero alpha", density(r#""kind": "dirichlet", "alpha": [1, 0]"#)),
+        ("lopsided covariance", density(r#""kind": "gaussian", "mean": 0, "covariance": [[1, 0], [0.5, 1]]"#)),
+        ("indefinite covariance", density(r#""kind": "gaussian", "mean": 0, "covariance": [[1, 2], [2, 1]]"#)),
+        ("body without a kind", body(r#""radius": 1"#)),
+        ("body without a size", r#"{"body": {"kind": "ball"}}"#.into()),
+        ("body of another size", body(r#""kind": "ball", "center": [0, 0, 0]"#)),
+        ("key of another kind", body(r#""kind": "ball", "p": 1"#)),
+        (
+            "text for a radius",
+            body(r#""kind": "union", "bodies": [{"kind": "ball"}, {"kind": "ball", "radius": "wide"}]"#),
+        ),
+        ("negative radius", body(r#""kind": "ball", "radius": -1"#)),
+        ("p below 1", body(r#""kind": "lp-ball", "p": 0.5"#)),
+        ("hyperbola", body(r#""kind": "ellipsoid", "matrix": [[1, 0], [0, -1]]"#)),
+        ("ragged vertices", body(r#""kind": "v-polytope", "vertices": [[0, 0], [1]]"#)),
+        (
+            "matrices of two orders",
+            body(r#""kind": "spectrahedron", "constant": [[1]], "matrices": [[[1]], [[1, 0], [0, 1]]]"#),
+        ),
+        ("projection", body(r#""kind": "affine-image", "matrix": [[1, 0, 1], [0, 1, 1]], "body": {"kind": "ball"}"#)),
+        ("empty union", body(r#""kind": "union", "bodies": []"#)),
+        ("deep body", format!(r#"{{"body": {}"#, r#"{"kind": "affine-image", "body": "#.repeat(1000))),
         ("huge shape", r#"{"A_ub": {"shape": [1, 99999999999], "rows": [], "cols": [], "values": []}}"#.into()),
         ("deep JSON", format!(r#"{{"lb": {}"#, "[".repeat(100_000))),
         ("unlisted metabolite", COBRA.replace(r#"{"b": -1}"#, r#"{"bb": -1}"#)),

@@ -9,8 +9,8 @@ use isotrope_oracles::{Body, Chords, OracleError, Outline, Reflection};
 
 use crate::simplex_method::{Program, Ray, Weights};
 
-/// A chord of an unbounded hull counts as infinite from this length on.
-const FARTHEST: f64 = 1e7;
+/// A chord of an unbounded hull counts as infinite from this many times the distance from the origin on.
+const FARTHEST: f64 = 1e4;
 /// A point is strictly inside if it stays inside when moved out by this share.
 const MARGIN: f64 = 1e-8;
 
@@ -50,7 +50,7 @@ impl Hull {
     /// When `x + t * sign * direction` leaves, if before `horizon`.
     fn exit(&self, x: &[f64], direction: &[f64], sign: f64, horizon: f64, scratch: &mut [f64]) -> Option<f64> {
         let speed = dot(direction, direction).sqrt();
-        let end = horizon.min((2.0 * self.outline.radius).min(FARTHEST) / speed);
+        let end = horizon.min((2.0 * self.outline.radius).min(FARTHEST * (1.0 + dot(x, x).sqrt())) / speed);
         (speed > 0.0).then(|| self.program.shoot(Ray { x, direction, sign }, end, scratch))?
     }
 }

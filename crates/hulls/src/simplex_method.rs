@@ -9,8 +9,8 @@ use faer::{Mat, MatRef};
 use isotrope_linalg_kernels::passes::{add_scaled, dot, range};
 use isotrope_linalg_kernels::{Lanes, dense, generic_number};
 
-/// A point this near to a hyperplane is on it. The generators have unit covariance.
-const ON_PLANE: f64 = 1e-10;
+/// A point is on a hyperplane if it is this near, plus this share of its own length. The generators have unit covariance.
+const ON_PLANE: (f64, f64) = (1e-10, 1e-14);
 /// A generator this near to a hyperplane is no pivot.
 const LEAST_PIVOT: f64 = 1e-9;
 /// The inverse is rebuilt once its pivots have been this bad in sum; a good pivot counts about 1.
@@ -134,9 +134,10 @@ impl Program {
                 .iter_mut()
                 .zip(ray.x.iter().zip(ray.direction))
                 .for_each(|(goal, (x, d))| *goal = x + end * ray.sign * d);
-            let Some((row, side, mut excess)) = self.worst_row(&mut state) else { break };
+            let near = ON_PLANE.0 + ON_PLANE.1 * dot(state.goal, state.goal).sqrt();
+            let Some((row, side, mut excess)) = self.worst_row(&mut state, near) else { break };
             let (beyond, speed) = (self.measure(&mut state, row, side), ray.sign * dot(state.plane, ray.direction));
-            if beyond > ON_PLANE / 2.0 {
+            if beyond > near / 2.0 {
                 state.normal.copy_from_slice(state.plane);
                 if beyond >= speed * end {
                     return Some(0.0);
@@ -144,7 +145,7 @@ impl Program {
                 (end, excess) = (end - beyond / speed, excess - beyond);
                 exit = Some(end);
             }
-            if excess > ON_PLANE / 2.0 && !self.pivot(&mut state, row, side, excess) {
+            if excess > near / 2.0 && !self.pivot(&mut state, row, side, excess - near / 2.0) {
                 // In exact arithmetic there is a pivot.
                 *state.wear = 0.0;
             }
@@ -172,11 +173,11 @@ impl Program {
         *state.wear = 1.0;
     }
 
-    /// The row whose weight is farthest outside its bounds, the side that it is on, and that distance.
-    fn worst_row(&self, state: &mut State<'_>) -> Option<(usize, f64, f64)> {
+    /// The row whose weight is farthest outside its bounds, and more than `near`, the side that it is on, and that distance.
+    fn worst_row(&self, state: &mut State<'_>, near: f64) -> Option<(usize, f64, f64)> {
         state.plane.copy_from_slice(state.goal);
         add_scaled(state.plane, -1.0, state.resting);
-        let (mut worst, mut farthest) = (None, ON_PLANE);
+        let (mut worst, mut farthest) = (None, near);
         for (row, (inverse, &basic)) in state.inverse.chunks_exact(state.goal.len()).zip(&*state.basic).enumerate() {
             let (weight, (lower, upper)) =
                 (dot(inverse, state.plane), if basic < 0.0 { (0.0, 0.0) } else { self.bounds() });
@@ -223,7 +224,7 @@ impl Program {
             }
             let Some(j) = best else { return false };
             excess -= (upper - lower) * gain;
-            if excess <= ON_PLANE / 2.0 {
+            if excess <= 0.0 {
                 break j;
             }
             rest(state.resting, j, state.ways[j] * (upper - lower));

@@ -1,13 +1,15 @@
 //! Exact marginals, through the whole path, on balls, boxes and simplices and on disguised copies.
 
-use isotrope::{Control, Goal, Options, Outcome, Polytope, Problem, Rounding, Sample, Status, families};
+mod common;
+
+use common::{DRAWS, departure, draw, with_walk};
+use isotrope::{Options, Polytope, Rounding, Sample, families};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 const INFINITY: f64 = f64::INFINITY;
-const DRAWS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Shape {
@@ -77,40 +79,6 @@ impl Disguised {
     fn departure(&self, sample: &Sample) -> f64 {
         departure(&sample.points().map(|point| self.uniforms(&point)).collect::<Vec<_>>())
     }
-}
-
-/// The largest Kolmogorov distance of any column from the uniform law, as a share of its limit at the level 1e-4.
-/// The product promises that at least half of the draws are effective.
-fn departure(uniforms: &[Vec<f64>]) -> f64 {
-    let (count, tests) = (uniforms.len() as f64, uniforms[0].len());
-    let distance = |k: usize| {
-        let mut values: Vec<_> = uniforms.iter().map(|draw| draw[k]).collect();
-        values.sort_by(f64::total_cmp);
-        values.iter().enumerate().map(|(i, u)| (u - (i as f64 + 0.5) / count).abs()).fold(0.0, f64::max)
-    };
-    (0..tests).map(distance).fold(0.0, f64::max) / ((2.0 * tests as f64 / 1e-4).ln() / count).sqrt()
-}
-
-/// A converged sample, whose every draw has been checked against every constraint.
-fn draw(problem: impl Into<Problem>, options: Options) -> Sample {
-    let problem = problem.into();
-    let polytope = problem.polytope();
-    let options = Options { goal: Goal::Draws(DRAWS), seed: Some(1), ..options };
-    let Ok(Outcome::Done(sample)) = isotrope::sample(&problem, &options, &Control::default()) else {
-        panic!("no draws")
-    };
-    assert_eq!((sample.run.status, sample.draws()), (Status::Converged, DRAWS));
-    let largest = |j| sample.column(j).iter().fold(0.0, |largest: f64, x| largest.max(x.abs()));
-    let sizes: Vec<_> = (0..polytope.variables()).map(largest).collect();
-    for point in sample.points() {
-        assert_eq!(polytope.broken_constraint(&point, &sizes), None);
-        assert!(point.iter().enumerate().all(|(j, x)| (polytope.bounds()[j].0..=polytope.bounds()[j].1).contains(x)));
-    }
-    sample
-}
-
-fn with_walk(walk: &str) -> Options {
-    Options { walk: walk.into(), ..Options::default() }
 }
 
 #[test]

@@ -30,6 +30,35 @@ fn a_seed_gives_the_same_draws_at_any_thread_count() {
 }
 
 #[test]
+fn so_it_does_when_rounding_samples_a_body_with_a_memory_of_its_own() {
+    let file = r#"{"body": {"kind": "zonotope", "generators": [[1, 0], [0, 1], [1, 1], [2, -1]]},
+                   "density": {"kind": "exponential", "rate": 1}}"#;
+    let [one, two, seven] = [1, 2, 7].map(|threads| {
+        let options = Options { threads: Some(threads), ..seeded(Goal::Draws(300)) };
+        let outcome = isotrope::sample(&isotrope::parse(file).unwrap(), &options, &Control::default());
+        Vec::from_iter(outcome.unwrap().done().unwrap().points())
+    });
+    assert!(one == two && one == seven);
+}
+
+#[test]
+fn each_walk_is_its_own_algorithm_and_knows_a_single_point() {
+    let (mut seen, registry) = (Vec::new(), isotrope::registry());
+    for factory in registry.factories() {
+        let options = Options {
+            walk: factory.name.into(),
+            thinning: Some(20),
+            step_size: StepSize::Theory,
+            ..seeded(Goal::Draws(8))
+        };
+        let draws = points("simplex:3", &options);
+        assert!(!seen.contains(&draws), "{}", factory.name);
+        seen.push(draws);
+        assert_eq!(points("birkhoff:1", &options), [[1.0]; 8]);
+    }
+}
+
+#[test]
 fn a_fresh_seed_is_reported_and_repeats_the_run() {
     let first = run("cube:3", &Options::default(), &Control::default());
     assert!(first.points().eq(points("cube:3", &Options { seed: Some(first.seed), ..Options::default() })));

@@ -82,7 +82,9 @@ impl Registry {
     /// The walk called `name`, or for `auto` all that are worth trying, with the likeliest first.
     pub fn choose(&self, name: &str, target: &Target) -> Result<Vec<WalkFactory>, WalkError> {
         self.check(name)?;
-        let fitting = |least: Fit| self.0.iter().copied().filter(move |factory| (factory.fit)(target) >= least);
+        let fitting = |least: Fit| {
+            self.0.iter().copied().filter(move |factory| target.dimension() == 0 || (factory.fit)(target) >= least)
+        };
         let chosen: Vec<_> = if name.eq_ignore_ascii_case("auto") {
             fitting(Fit::Promising).collect()
         } else {
@@ -99,7 +101,11 @@ impl Registry {
 
     /// The [chosen](Self::choose) walks, prepared for `target`.
     pub fn bind<'a>(&self, name: &str, target: &'a Target) -> Result<Vec<BoundWalk<'a>>, WalkError> {
-        let bind = |factory: WalkFactory| Ok(BoundWalk { name: factory.name, walk: (factory.bind)(target)? });
+        let bind = |factory: WalkFactory| {
+            // Every walk serves a single point, where none takes a step.
+            let bind = if target.dimension() == 0 { Coordinate::FACTORY.bind } else { factory.bind };
+            Ok(BoundWalk { name: factory.name, walk: bind(target)? })
+        };
         self.choose(name, target)?.into_iter().map(bind).collect()
     }
 }

@@ -3,8 +3,8 @@
 //! A narrow Gaussian around the point makes any law easy to sample. Annealing doubles its width in each phase, until it
 //! no longer holds the chains back, and then drops it. A law with no finite mass never gets that far.
 
-use isotrope_linalg_kernels::SparseRows;
-use isotrope_linalg_kernels::passes::dot;
+use faer::Mat;
+use isotrope_linalg_kernels::{SparseRows, dense, small};
 use isotrope_oracles::{Affine, Control, Factor, Law, OracleError, Progress, Stage, Stretch, Target, Transform};
 
 use crate::driver::FARTHEST_REACH;
@@ -13,10 +13,11 @@ use crate::{Annealer, WalkError};
 /// Effective samples in a phase, for each dimension and besides: on the way, and at the end.
 const ESS_ON_THE_WAY: (usize, usize) = (3, 60);
 const ESS_AT_THE_END: (usize, usize) = (10, 300);
-/// The Gaussian is dropped once its energy varies by less than this. In a direction that it alone holds, that is 0.7.
-const HARMLESS: f64 = 0.35;
+/// The Gaussian is dropped once its energy has a variance under this, and the draws one under this share of its own.
+/// In a direction that it alone holds, those are at least 0.5 and 0.36.
+const HARMLESS: (f64, f64) = (0.25, 0.1);
 /// A law that is this many times wider than at its start has no finite mass, unless it is known to have.
-const MOST_GROWTH: f64 = 1e11;
+const MOST_GROWTH: f64 = 1e8;
 /// Phases without the Gaussian that may fail to mix.
 const LAST_ATTEMPTS: usize = 4;
 
@@ -72,14 +73,8 @@ pub fn round_by_sampling(
         let mut held = law.clone();
         held.add_forms(&distances, |_| Factor::gaussian(0.0, width));
         let draws = annealer.phase(&held, ESS_ON_THE_WAY.0 * n + ESS_ON_THE_WAY.1, control)?.draws;
-        let energy = |t: usize| {
-            let distance = near.undo(draws.col_as_slice(t));
-            dot(&distance, &distance) / (2.0 * width * width)
-        };
-        let energies: Vec<_> = (0..draws.ncols()).map(energy).collect();
-        let mean = energies.iter().sum::<f64>() / energies.len() as f64;
-        if energies.iter().map(|energy| (energy - mean).powi(2)).sum::<f64>() < HARMLESS.powi(2) * energies.len() as f64
-        {
+        let scores: Vec<_> = (0..draws.ncols()).map(|t| near.undo(draws.col_as_slice(t))).collect();
+        if is_harmless(Mat::from_fn(n, scores.len(), |k, t| scores[t][k] / width)) {
             break;
         }
         width *= 2.0;
@@ -92,4 +87,20 @@ pub fn round_by_sampling(
         settled = settled || annealer.phase(law, ESS_AT_THE_END.0 * n + ESS_AT_THE_END.1, control)?.mixed;
     }
     Ok(Roundness::Round { transform: annealer.into_transform(), settled })
+}
+
+/// Whether a standard Gaussian weight has little hold on draws, which are the columns of `scores`.
+fn is_harmless(scores: Mat<f64>) -> bool {
+    let largest_variance = |mut draws: Mat<f64>| {
+        let count = draws.ncols() as f64;
+        for row in draws.row_iter_mut() {
+            let mean = row.as_ref().sum() / count;
+            row.iter_mut().for_each(|x| *x -= mean);
+        }
+        let mut values = vec![0.0; draws.nrows()];
+        small::eigen_into(dense::product(draws.as_ref(), draws.transpose()).as_ref(), &mut values, None);
+        values[values.len() - 1] / count
+    };
+    let energies = Mat::from_fn(1, scores.ncols(), |_, t| scores.col(t).squared_norm_l2() / 2.0);
+    largest_variance(energies) < HARMLESS.0 && largest_variance(scores) < HARMLESS.1
 }
