@@ -2,7 +2,7 @@
 
 use isotrope_oracles::{FalseGuarantee, OracleError, Target, Transform};
 use isotrope_prepare::{self as prepare, Fitted, PrepareError, Presolved, Reduced, Rounded, runaway_variables};
-use isotrope_walks::{Roundness, WalkError, round_by_sampling};
+use isotrope_walks::{Roundness, WalkError, is_round_enough, round_by_sampling};
 
 use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Options, Problem, Rounding};
 
@@ -50,15 +50,15 @@ pub(crate) struct Preparation<'a> {
     pub problem: &'a Problem,
     pub options: &'a Options,
     pub seed: u64,
+    /// Whether the job runs chains. It then gets an insight, and coordinates that need only be good enough.
+    pub for_chains: bool,
     pub control: &'a Control<'a>,
 }
 
 impl Preparation<'_> {
-    /// Prepares the problem and does the `job`, on the threads that were asked for. The insight is worked out beside
-    /// it, if it is `wanted`.
+    /// Prepares the problem and does the `job`, on the threads that were asked for.
     pub fn run<T: Send>(
         &self,
-        wanted: bool,
         job: impl FnOnce(Ready) -> Result<T, Error> + Send,
     ) -> Result<Outcome<(T, Insight)>, Error> {
         let outcome = self.options.on_threads(|| {
@@ -73,7 +73,13 @@ impl Preparation<'_> {
             // The insight needs only one thread, so it fills the gaps that rounding and warm-up leave.
             let (result, insight) = rayon::join(
                 || self.round(&presolved, job),
-                || if wanted { Insight::new(self.problem, &presolved, self.control) } else { Insight::default() },
+                || {
+                    if self.for_chains {
+                        Insight::new(self.problem, &presolved, self.control)
+                    } else {
+                        Insight::default()
+                    }
+                },
             );
             Ok(result?.map(|result| (result, insight)))
         });
@@ -94,13 +100,23 @@ impl Preparation<'_> {
         };
         let law = reduced.law();
         if law.dimension() > 0 && (rounding == Rounding::Sampling || (rounding == Rounding::Auto && law.is_opaque())) {
+            let target = Target::new(law, transform.clone());
             // A refusal should not have to wait for the annealing.
-            self.options.registry.choose(&self.options.walk, &Target::new(law, transform.clone()))?;
-            match anneal(self.problem, &reduced, transform, self.seed, self.control)? {
-                Ok(fitted) => Fitted { transform, settled } = fitted,
-                Err(runaway) => return Ok(Outcome::Unbounded(runaway)),
+            self.options.registry.choose(&self.options.walk, &target)?;
+            // Walks that take short steps suffer far more from a poor fit than the billiard does.
+            let forgiving = ["auto", "billiard"].iter().any(|name| name.eq_ignore_ascii_case(&self.options.walk));
+            settled = self.for_chains
+                && forgiving
+                && rounding == Rounding::Auto
+                && is_surely_bounded(self.problem, self.control)?
+                && is_round_enough(&target, self.seed, self.control)?;
+            if !settled {
+                match anneal(self.problem, &reduced, transform, self.seed, self.control)? {
+                    Ok(fitted) => Fitted { transform, settled } = fitted,
+                    Err(runaway) => return Ok(Outcome::Unbounded(runaway)),
+                }
+                self.check_spread(&reduced, &transform)?;
             }
-            self.check_spread(&reduced, &transform)?;
         }
         let findings = Findings { point: reduced.variables().apply(&transform.origin), ..presolved.findings().clone() };
         let rounded = reduced.finish(transform, rounding != Rounding::None);

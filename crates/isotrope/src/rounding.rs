@@ -14,7 +14,7 @@ pub struct RoundingTransform {
     pub settled: bool,
 }
 
-/// The coordinates that [`sample`](crate::sample) would walk in, with the same options.
+/// The coordinates that the options' `rounding` asks for.
 ///
 /// By default, `y` has nearly mean 0 and unit covariance under the problem's law. With
 /// [`Rounding::Ellipsoid`](crate::Rounding::Ellipsoid), `|y| <= 1` is the ellipsoid of largest volume in the set.
@@ -29,9 +29,10 @@ pub struct RoundingTransform {
 /// # Ok::<(), isotrope::Error>(())
 /// ```
 pub fn round(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<RoundingTransform>, Error> {
-    let outcome = Preparation { problem, options, seed: options.settings()?.seed, control }.run(false, |ready| {
-        let centre = ready.rounded.to_variables(&vec![0.0; ready.findings.dimension]);
-        Ok(RoundingTransform { centre, matrix: ready.rounded.axes(), settled: ready.settled })
-    })?;
+    let outcome =
+        Preparation { problem, options, seed: options.settings()?.seed, for_chains: false, control }.run(|ready| {
+            let centre = ready.rounded.to_variables(&vec![0.0; ready.findings.dimension]);
+            Ok(RoundingTransform { centre, matrix: ready.rounded.axes(), settled: ready.settled })
+        })?;
     Ok(outcome.map(|(transform, _)| transform))
 }

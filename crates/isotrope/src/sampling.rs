@@ -13,7 +13,7 @@ const START_TOLERANCE: f64 = 1e-5;
 /// Draws from the problem's law until the chains have converged. The sample's status says whether they have.
 pub fn sample(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<Sample>, Error> {
     let (settings, began) = (options.settings()?, Instant::now());
-    let outcome = Preparation { problem, options, seed: settings.seed, control }.run(true, |ready| {
+    let outcome = Preparation { problem, options, seed: settings.seed, for_chains: true, control }.run(|ready| {
         let starts =
             options.starts.iter().enumerate().map(|(index, start)| match start_point(problem, &ready, start)? {
                 Ok(point) => Ok(point),

@@ -31,7 +31,7 @@ pub use annealing::{Annealer, Phase};
 pub use driver::{Draws, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Status, StepSize, Verdict, run};
 use isotrope_oracles::{Halt, OracleError};
 pub use registry::{BoundWalk, Fit, Registry, WalkFactory};
-pub use rounding::{Roundness, round_by_sampling};
+pub use rounding::{Roundness, is_round_enough, round_by_sampling};
 pub use walk::{Chain, Experience, Memory, Tally, Walk};
 pub use walks::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc};
 

@@ -7,8 +7,8 @@ use faer::Mat;
 use isotrope_linalg_kernels::{SparseRows, dense, small};
 use isotrope_oracles::{Affine, Control, Factor, Law, OracleError, Progress, Stage, Stretch, Target, Transform};
 
-use crate::driver::FARTHEST_REACH;
-use crate::{Annealer, WalkError};
+use crate::driver::{FARTHEST_REACH, mixes_within};
+use crate::{Annealer, Billiard, BoundWalk, Fit, WalkError};
 
 /// Effective samples in a phase, for each dimension and besides: on the way, and at the end.
 const ESS_ON_THE_WAY: (usize, usize) = (3, 60);
@@ -33,6 +33,18 @@ pub enum Roundness {
     },
     /// The law has no finite mass. It runs off along this direction, in the coordinates that were given.
     Unbounded(Vec<f64>),
+}
+
+/// Whether the billiard walk mixes so well in these coordinates that rounding would cost more than it saves. It costs
+/// over ten effective samples for each dimension, so the more dimensions there are, the more is put up with.
+pub fn is_round_enough(target: &Target, seed: u64, control: &Control<'_>) -> Result<bool, WalkError> {
+    if (Billiard::FACTORY.fit)(target) == Fit::Unable {
+        return Ok(false);
+    }
+    let walk = BoundWalk { name: Billiard::FACTORY.name, walk: Box::new(Billiard::new(target)) };
+    // A round body takes about one reflection for each dimension.
+    let (n, reflection) = (target.dimension() as f64, (target.energy_work() + target.gradient_work()) as f64);
+    mixes_within(target, walk, (n / 20.0).clamp(3.0, 20.0) * (n + 10.0) * reflection, seed, control)
 }
 
 /// Rounds `law`, starting from coordinates whose origin is strictly inside. Their shape is only a hint.

@@ -4,10 +4,9 @@ use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{SparseRows, dense};
-use isotrope_oracles::{Control, Density, Factor, Stage, Stretch, Target, Transform};
+use isotrope_oracles::{Control, Density, Stage, Stretch, Target, Transform};
 
 use super::common_point::{common_point, is_inside};
-use super::recentre::weighted_centre;
 use super::{Reduced, inscribed_ellipsoid, propagation};
 use crate::PrepareError;
 
@@ -55,20 +54,12 @@ impl Reduced<'_> {
         }
         let n = self.law.dimension();
         let mut fitted = Fitted { transform: Transform::uniform(vec![0.0; n], 1.0), settled: true };
-        if n > 0 && (rounding != Rounding::None || opaque || !uniform) {
-            let mut law = self.stand_in();
-            fitted = propagation::fit(&mut law, &vec![0.0; n], most_sweeps, control)?;
-            if !fitted.settled && law.factors.iter().any(Factor::has_weight) && law.powers.exponents.is_empty() {
-                let centre = weighted_centre(&law, control)?;
-                fitted = propagation::fit(&mut law, &centre, most_sweeps, control)?;
-            }
-            if !opaque {
-                self.law = law;
-            }
-        }
         if opaque {
-            let Some(origin) = self.interior_point(&fitted.transform, control)? else { return Ok(None) };
-            fitted = Fitted { transform: Transform { origin, ..fitted.transform }, settled: n == 0 };
+            let guess = if n > 0 { self.guess(most_sweeps, control)? } else { fitted.transform };
+            let Some(origin) = self.interior_point(&guess, control)? else { return Ok(None) };
+            fitted = Fitted { transform: Transform { origin, ..guess }, settled: n == 0 };
+        } else if n > 0 && (rounding != Rounding::None || !uniform) {
+            fitted = propagation::fit_anywhere(&mut self.law, most_sweeps, control)?;
         }
         let transform = match rounding {
             Rounding::Ellipsoid if n > 0 => {

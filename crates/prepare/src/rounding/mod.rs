@@ -8,6 +8,7 @@ mod moments;
 mod propagation;
 mod recentre;
 mod reduced;
+mod stand_in;
 mod variable_map;
 
 use faer::Mat;

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use super::Fitted;
 use super::moments::truncated_moments;
+use super::recentre::weighted_centre;
 use crate::PrepareError;
 
 /// Means agree to this share of a standard deviation, and variances to this share of themselves.
@@ -44,17 +45,21 @@ struct Gaussian {
     mean: Vec<f64>,
 }
 
+/// Fits from the origin, and if that does not settle, from the law's own centre.
+pub(super) fn fit_anywhere(law: &mut Law, most_sweeps: usize, control: &Control<'_>) -> Result<Fitted, PrepareError> {
+    let fitted = fit(law, &vec![0.0; law.dimension()], most_sweeps, control)?;
+    if fitted.settled || !law.factors.iter().any(Factor::has_weight) || !law.powers.exponents.is_empty() {
+        return Ok(fitted);
+    }
+    fit(law, &weighted_centre(law, control)?, most_sweeps, control)
+}
+
 /// Fits a law with no body and no function, starting from a `centre` that is strictly inside. Once it has settled, it
 /// may restate the law's slopes.
 ///
 /// Any ellipsoid leaves the sampled law exact, so failing to settle costs only speed. A sweep that makes the fit
 /// worse is taken with less damping or taken back, and the best one is returned; at worst that is the Dikin ellipsoid.
-pub(super) fn fit(
-    law: &mut Law,
-    centre: &[f64],
-    most_sweeps: usize,
-    control: &Control<'_>,
-) -> Result<Fitted, PrepareError> {
+fn fit(law: &mut Law, centre: &[f64], most_sweeps: usize, control: &Control<'_>) -> Result<Fitted, PrepareError> {
     // A singular power is fitted as flat. That overstates its spread, but no Gaussian resembles it.
     let (mut all, mut rows) =
         (law.forms.clone(), law.factors.iter().map(|&factor| (factor, 0.0)).collect::<Vec<Row>>());

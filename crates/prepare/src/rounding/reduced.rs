@@ -74,26 +74,6 @@ impl<'a> Reduced<'a> {
         &self.variables
     }
 
-    /// The law with Gaussians in place of its bodies and its function: all that can be known without sampling.
-    pub(super) fn stand_in(&self) -> Law {
-        let mut law = Law { pieces: Vec::new(), function: None, ..self.law.clone() };
-        if self.law.is_opaque() {
-            let at_origin =
-                Affine { matrix: self.variables.matrix.clone(), offset: vec![0.0; self.variables.offset.len()] };
-            law.add_forms(&at_origin, |j| seen_from(self.opaque_pull(j), self.variables.offset[j]));
-        }
-        for (piece, outline) in self.law.pieces.iter().filter_map(|piece| Some((piece, piece.body.outline()?))) {
-            law.add_forms(&piece.map, |i| Factor::gaussian(outline.centre[i], outline.spread));
-        }
-        law
-    }
-
-    /// Roughly where the bodies and the function put a variable.
-    pub(super) fn opaque_pull(&self, variable: usize) -> Pull {
-        let function = self.law.function.as_ref().map(|_| self.problem.density().pull(variable));
-        self.problem.region().pulls()[variable].and(function.unwrap_or_default())
-    }
-
     /// Lays the law out in the given coordinates, whose origin must be inside. With `free_axes`, the coordinate walk
     /// may follow the chart's own axes.
     pub fn finish(&self, transform: Transform, free_axes: bool) -> Rounded {
@@ -138,7 +118,7 @@ impl<'a> Reduced<'a> {
 }
 
 /// A pull as a factor on the distance from `centre`.
-fn seen_from(pull: Pull, centre: f64) -> Factor {
+pub(super) fn seen_from(pull: Pull, centre: f64) -> Factor {
     Factor { precision: pull.precision, slope: pull.slope_at(centre), ..Factor::FREE }
 }
 

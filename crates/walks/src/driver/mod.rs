@@ -85,7 +85,7 @@ pub fn run(
     }
     let (began, needed_ess) = (Instant::now(), needed_ess(settings));
     let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
-    let plan = warm_up(&mut ensemble, settings, needed_ess);
+    let plan = warm_up(&mut ensemble, settings, needed_ess, 0.0);
     let (warm_up_time, warmed_up) = (began.elapsed(), matches!(plan, Ok(Some(_))));
     let halfspaces =
         if let Ok(Some((_, halfspaces))) = &plan { halfspaces.clone() } else { ensemble.halfspaces(settings.seed) };
@@ -118,6 +118,20 @@ pub fn run(
     })
 }
 
+/// Whether chains from dispersed starts mix, with at most about so much `work` for each effective sample.
+pub(crate) fn mixes_within(
+    target: &Target,
+    walk: BoundWalk<'_>,
+    work: f64,
+    seed: u64,
+    control: &Control<'_>,
+) -> Result<bool, WalkError> {
+    let (walks, projection, settings) =
+        ([walk], Projection::identity(target.dimension()), Settings { seed, ..Settings::default() });
+    Ok(warm_up(&mut Ensemble::new(target, &projection, &walks, &settings, control)?, &settings, 0.0, 1.0 / work)?
+        .is_some())
+}
+
 /// The draws of a short run that nobody has judged.
 pub(crate) struct Explored {
     /// All chains are equally long.
@@ -137,7 +151,7 @@ pub(crate) fn explore(
     control: &Control<'_>,
 ) -> Result<Explored, WalkError> {
     let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
-    let plan = warm_up(&mut ensemble, settings, 0.0)?.map(|(plan, _)| plan);
+    let plan = warm_up(&mut ensemble, settings, 0.0, 0.0)?.map(|(plan, _)| plan);
     if let Some(plan) = plan {
         ensemble.restart(plan.gait);
         let length = (ess as f64 / plan.effective / settings.chains as f64).ceil() as usize;

@@ -60,12 +60,13 @@ impl Plan {
     }
 }
 
-/// The best way to go on, with halfspaces from its pilot. `None` if no walk mixed; the ensemble then holds the last
-/// attempt.
+/// The best way to go on, with halfspaces from its pilot. `None` if no walk mixed, or none fast enough; the ensemble
+/// then holds the last attempt.
 pub(super) fn warm_up(
     ensemble: &mut Ensemble<'_>,
     settings: &Settings,
     needed_ess: f64,
+    least_ess_per_work: f64,
 ) -> Result<Option<(Plan, Halfspaces)>, Stop> {
     let draws = (needed_ess as usize / 60).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
     let length = draws.div_ceil(2 * ensemble.chains()).max(8) * 2;
@@ -84,7 +85,7 @@ pub(super) fn warm_up(
         if settings.step_size == StepSize::Tuned {
             tune(ensemble)?;
         }
-        let to_beat = best.as_ref().map_or(0.0, |best| best.0.ess_per_work(series));
+        let to_beat = best.as_ref().map_or(least_ess_per_work, |best| best.0.ess_per_work(series));
         let plan = pilot(ensemble, length, to_beat, settings)?.map(|plan| plan.rethinned(bound.walk.sweep(), series));
         best = plan
             .filter(|plan| plan.ess_per_work(series) > to_beat)
