@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 7] = [
     &["oracles", "diagnostics"],
     &["interior-point", "hulls"],
     &["formats", "prepare", "walks"],
-    &["walk-"],
+    &["riemannian", "walk-"],
     &["isotrope"],
     &["cli"],
 ];

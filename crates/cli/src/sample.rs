@@ -99,6 +99,7 @@ fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
         "thinning": run.thinning,
         "step_size": run.step_size,
         "acceptance": run.acceptance,
+        "failed_steps": run.failed_steps,
         "rounding_settled": sample.rounding_settled,
     }));
     let fixed = grouped(findings.fixed.len() as u64);
@@ -128,10 +129,13 @@ fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
 
 fn add_verdict(report: &mut Report, sample: &Sample) {
     let (run, verdict) = (&sample.run, &sample.run.verdict);
-    let figures = match sample.slowest_variable().map(|j| listed([&sample.names()[j]].into_iter())) {
-        None => "the set is a single point".into(),
-        Some(_) if verdict.max_rhat.is_infinite() => "the chains are too short to judge, or have not moved".into(),
-        Some(slowest) => format!(
+    let figures = match sample
+        .slowest_variable()
+        .map_or("overall spread".into(), |j| listed([&sample.names()[j]].into_iter()))
+    {
+        _ if verdict.series.is_empty() => "the set is a single point".into(),
+        _ if verdict.max_rhat.is_infinite() => "the chains are too short to judge, or have not moved".into(),
+        slowest => format!(
             "smallest ESS {} ({slowest}; needs {}), largest R-hat {:.3} (limit {:.3}), halfspaces differ by {:.2} (limit {:.2})",
             grouped(verdict.min_ess as u64),
             grouped(verdict.needed_ess as u64),

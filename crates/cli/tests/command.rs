@@ -119,7 +119,7 @@ fn failures() {
             "sample cell.json -o flux.xlsx",
             "sample sphere:3",
             "sample cube:0",
-            "sample cube:50000",
+            "sample cube:50000 --walk billiard",
             "sample cube:3 --walk jog",
             "sample cube:3 --draws 0",
             "sample cube:3 --draws 900000000",

@@ -76,7 +76,7 @@ impl Sample {
             .flat_map(|(chain, length)| (0..length).map(move |draw| (chain, draw)))
     }
 
-    /// The variable with the smallest effective sample size, unless all are fixed.
+    /// The variable with the smallest effective sample size, unless all are fixed or a summary of them is slower.
     pub fn slowest_variable(&self) -> Option<usize> {
         let slowest = self.run.verdict.slowest()?;
         (0..self.names.len()).find(|&j| self.variables.series_of(j) == Some(slowest))

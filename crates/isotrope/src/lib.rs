@@ -48,6 +48,7 @@ mod options;
 mod preparation;
 mod rounding;
 mod sampling;
+mod sparse;
 
 pub use draws::{Estimate, Sample};
 pub use faer::{Mat, MatRef, mat};
@@ -59,10 +60,12 @@ pub use isotrope_hulls::{vertex_polytope, zonotope};
 pub use isotrope_oracles::{
     Answer, Barrier, BarrierOracle, Body, Chords, Constraint, Control, Density, FalseGuarantee, FunctionOracle,
     Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope, Problem,
-    ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, families, short_number,
+    ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, Target, families,
+    short_number,
 };
 use isotrope_prepare::PrepareError;
 pub use isotrope_prepare::{Conflict, Findings, Rounding};
+pub use isotrope_riemannian as riemannian;
 use isotrope_walks::WalkError;
 pub use isotrope_walks::{Goal, Registry, Run, Status, StepSize, Verdict};
 pub use options::{Options, registry};

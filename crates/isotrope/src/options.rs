@@ -1,5 +1,6 @@
 //! The choices that a user can make.
 
+use isotrope_riemannian::{EulerMaruyama, GeodesicWalk, Rhmc};
 use isotrope_walk_john_ellipsoid::JohnEllipsoid;
 use isotrope_walks::Settings;
 
@@ -9,7 +10,12 @@ const MOST_THREADS: usize = 4096;
 
 /// Every walk that comes with isotrope.
 pub fn registry() -> Registry {
-    Registry::default().with(JohnEllipsoid::FACTORY)
+    Registry::default()
+        .with(GeodesicWalk::FACTORY)
+        .with(GeodesicWalk::LEE_SIDFORD)
+        .with(EulerMaruyama::FACTORY)
+        .with(Rhmc::FACTORY)
+        .with(JohnEllipsoid::FACTORY)
 }
 
 /// How to sample. The defaults suit most problems.

@@ -56,9 +56,11 @@ pub(crate) struct Preparation<'a> {
 }
 
 impl Preparation<'_> {
-    /// Prepares the problem and does the `job`, on the threads that were asked for.
+    /// Prepares the problem and does the `job`, on the threads that were asked for. A `shortcut` may give the
+    /// result from the presolved problem instead.
     pub fn run<T: Send>(
         &self,
+        shortcut: impl FnOnce(&Presolved<'_>) -> Result<Option<T>, Error> + Send,
         job: impl FnOnce(Ready) -> Result<T, Error> + Send,
     ) -> Result<Outcome<(T, Insight)>, Error> {
         let outcome = self.options.on_threads(|| {
@@ -72,7 +74,10 @@ impl Preparation<'_> {
             };
             // The insight needs only one thread, so it fills the gaps that rounding and warm-up leave.
             let (result, insight) = rayon::join(
-                || self.round(&presolved, job),
+                || {
+                    shortcut(&presolved)?
+                        .map_or_else(|| self.round(&presolved, job), |result| Ok(Outcome::Done(result)))
+                },
                 || {
                     if self.for_chains {
                         Insight::new(self.problem, &presolved, self.control)

@@ -29,10 +29,12 @@ pub struct RoundingTransform {
 /// # Ok::<(), isotrope::Error>(())
 /// ```
 pub fn round(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<RoundingTransform>, Error> {
-    let outcome =
-        Preparation { problem, options, seed: options.settings()?.seed, for_chains: false, control }.run(|ready| {
+    let outcome = Preparation { problem, options, seed: options.settings()?.seed, for_chains: false, control }.run(
+        |_| Ok(None),
+        |ready| {
             let centre = ready.rounded.to_variables(&vec![0.0; ready.findings.dimension]);
             Ok(RoundingTransform { centre, matrix: ready.rounded.axes(), settled: ready.settled })
-        })?;
+        },
+    )?;
     Ok(outcome.map(|(transform, _)| transform))
 }

@@ -5,8 +5,10 @@ use std::cell::RefCell;
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::cholesky::llt::inverse::{inverse, inverse_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
@@ -35,6 +37,16 @@ pub fn cholesky(matrix: MatMut<'_, f64>) -> Option<()> {
     with_workspace(needs, |stack| cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default()))
         .ok()
         .map(drop)
+}
+
+/// Writes the lower triangle of the inverse of `lower * lowerᵀ`.
+pub fn invert_factored(lower: MatRef<'_, f64>, out: MatMut<'_, f64>) {
+    with_workspace(inverse_scratch::<f64>(lower.nrows(), Par::Seq), |stack| inverse(out, lower, Par::Seq, stack));
+}
+
+/// Writes the lower triangle of `lower⁻¹`, and leaves the rest of `out` alone.
+pub fn invert_lower(lower: MatRef<'_, f64>, out: MatMut<'_, f64>) {
+    invert_lower_triangular(out, lower, Par::Seq);
 }
 
 /// Replaces `sides` by `lower⁻¹ * sides`.

@@ -89,6 +89,14 @@ impl SparseRows {
         (0..self.rows()).map(|row| self.dot(row, x)).collect()
     }
 
+    /// Adds `Σ weights[i] * row i` to `out`.
+    #[inline]
+    pub fn add_combination(&self, weights: &[f64], out: &mut [f64]) {
+        for (row, weight) in self.iter().zip(weights) {
+            row.iter().for_each(|&(column, value)| out[column] += weight * value);
+        }
+    }
+
     /// The diagonal, if the matrix is square and has no other entry, and none is missing.
     pub fn diagonal(&self) -> Option<Vec<f64>> {
         let entry = |(i, row): (usize, &[(usize, f64)])| if let &[(j, a)] = row { (i == j).then_some(a) } else { None };

@@ -78,9 +78,7 @@ impl Piece {
         let [image, own_normal, own] = self.enter(x, scratch);
         let Some(depth) = self.body.separate(image, own_normal, own)? else { return Ok(None) };
         normal.fill(0.0);
-        for (row, weight) in self.map.matrix.iter().zip(own_normal) {
-            row.iter().for_each(|&(j, a)| normal[j] += *weight * a);
-        }
+        self.map.matrix.add_combination(own_normal, normal);
         Ok(Some(depth))
     }
 

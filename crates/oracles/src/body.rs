@@ -107,4 +107,14 @@ pub trait Barrier {
         out: MatMut<'_, f64>,
         workspace: &mut [f64],
     ) -> Result<bool, OracleError>;
+
+    /// Writes `H v` and the third derivative `∇(vᵀ H v)` at `x`, with the workspace of two columns. Gives false if `x`
+    /// is not strictly inside.
+    fn derivatives(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        out: [&mut [f64]; 2],
+        workspace: &mut [f64],
+    ) -> Result<bool, OracleError>;
 }

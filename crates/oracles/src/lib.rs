@@ -19,6 +19,7 @@ mod affine;
 mod bodies;
 mod body;
 mod closures;
+mod constrained;
 mod control;
 mod density;
 pub mod families;
@@ -37,6 +38,7 @@ pub use body::{Barrier, Body, Chords, OracleError, Outline, Reflection};
 pub use closures::{
     Answer, BarrierOracle, FalseGuarantee, FunctionOracle, Guarantee, MembershipOracle, SeparationOracle,
 };
+pub use constrained::{ColumnPower, ConstrainedLaw};
 pub use control::{Control, Halt, Progress, Stage};
 pub use density::{Density, Gaussian};
 pub use isotrope_linalg_kernels::passes::{Path, Walls};

@@ -15,9 +15,17 @@ pub enum Stretch {
 impl Stretch {
     /// The product with `vector`.
     pub fn apply(&self, vector: &[f64]) -> Vec<f64> {
+        let mut product = vec![0.0; vector.len()];
+        self.apply_into(vector, &mut product);
+        product
+    }
+
+    pub(crate) fn apply_into(&self, vector: &[f64], out: &mut [f64]) {
         match self {
-            Self::Diagonal(scales) => scales.iter().zip(vector).map(|(scale, x)| scale * x).collect(),
-            Self::Dense(matrix) => dense::apply(matrix.as_ref(), vector),
+            Self::Diagonal(scales) => {
+                out.iter_mut().zip(scales.iter().zip(vector)).for_each(|(out, (scale, x))| *out = scale * x)
+            }
+            Self::Dense(matrix) => dense::apply_into(out, matrix.as_ref(), vector),
         }
     }
 

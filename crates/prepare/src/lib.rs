@@ -20,12 +20,16 @@
 
 mod presolve;
 mod rounding;
+mod unrounded;
 
 use isotrope_interior_point::SolverError;
 use isotrope_oracles::{Halt, MOST_GRAM_ROWS, OracleError};
 pub use presolve::{Conflict, Findings, Outcome, Presolved, presolve, presolve_problem, runaway_variables};
 use rounding::MOST_TALL_ENTRIES;
-pub use rounding::{Fitted, MOST_ELLIPSOID_FACETS, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid};
+pub use rounding::{
+    DenseSize, Fitted, MOST_ELLIPSOID_FACETS, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid,
+};
+pub use unrounded::Unrounded;
 
 /// Why a problem could not be prepared. An empty or unbounded set is an [`Outcome`], not an error.
 #[derive(Debug, thiserror::Error)]
@@ -44,8 +48,9 @@ pub enum PrepareError {
     Inaccurate(String),
     /// The dense body would not fit in memory.
     #[error(
-        "the set has {rows} rows in dimension {dimension}, and sampling takes at most {MOST_GRAM_ROWS} rows, or \
-         more if rows times dimension is at most {MOST_TALL_ENTRIES}"
+        "the set has {rows} rows in dimension {dimension}, and rounding takes at most {MOST_GRAM_ROWS} rows, or \
+         more if rows times dimension is at most {MOST_TALL_ENTRIES}; past that only the rhmc walk serves, for linear \
+         constraints and a bounded density of independent factors"
     )]
     TooLarge {
         /// The distinct variables and inequalities.

@@ -28,7 +28,10 @@ mod walk;
 mod walks;
 
 pub use annealing::{Annealer, Phase};
-pub use driver::{Draws, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Status, StepSize, Verdict, run};
+pub use driver::{
+    Draws, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Space, Status, StepSize, Verdict,
+    mixes_within, run,
+};
 use isotrope_oracles::{Halt, OracleError};
 pub use registry::{BoundWalk, Fit, Registry, WalkFactory};
 pub use rounding::{Roundness, is_round_enough, round_by_sampling};

@@ -44,6 +44,8 @@ pub struct Tally {
     pub steps: u64,
     /// Steps that moved.
     pub accepted: u64,
+    /// Steps that were rejected because an equation could not be solved, or not be solved back.
+    pub failed: u64,
     /// Points that they tried.
     pub tries: u64,
     /// Their counted work.
@@ -53,7 +55,12 @@ pub struct Tally {
 impl Tally {
     /// One step that tried one point.
     pub fn step(accepted: bool, work: u64) -> Self {
-        Self { steps: 1, accepted: accepted.into(), tries: 1, work }
+        Self { steps: 1, accepted: accepted.into(), failed: 0, tries: 1, work }
+    }
+
+    /// One step that failed.
+    pub fn failure(work: u64) -> Self {
+        Self { failed: 1, ..Self::step(false, work) }
     }
 
     /// The share of steps that moved; 1 if there were none.
@@ -87,6 +94,7 @@ impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.steps += other.steps;
         self.accepted += other.accepted;
+        self.failed += other.failed;
         self.tries += other.tries;
         self.work += other.work;
     }
@@ -128,5 +136,35 @@ pub trait Walk: Sync {
             }
         }
         Ok(tally)
+    }
+}
+
+impl<W: Walk + ?Sized> Walk for &W {
+    fn memory(&self) -> Memory {
+        (**self).memory()
+    }
+
+    fn first_step_size(&self) -> Option<f64> {
+        (**self).first_step_size()
+    }
+
+    fn theory_step_size(&self) -> Option<f64> {
+        (**self).theory_step_size()
+    }
+
+    fn tune(&self, step_size: f64, seen: Experience) -> f64 {
+        (**self).tune(step_size, seen)
+    }
+
+    fn sweep(&self) -> u64 {
+        (**self).sweep()
+    }
+
+    fn step(&self, chain: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {
+        (**self).step(chain, step_size)
+    }
+
+    fn steps(&self, chains: &mut [Chain], step_size: f64, count: u64) -> Result<Tally, OracleError> {
+        (**self).steps(chains, step_size, count)
     }
 }

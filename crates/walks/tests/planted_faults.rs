@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use isotrope_linalg_kernels::Lanes;
 use isotrope_oracles::{Cursor, Direction, OracleError, Path, Target};
 use isotrope_walks::conformance::check;
-use isotrope_walks::parts::{Metric, Weighting};
+use isotrope_walks::parts::{LocalNorm, Weighting};
 use isotrope_walks::{Chain, Fit, Memory, Tally, Walk, WalkFactory};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -69,18 +69,18 @@ fn metropolis(point: &[f64], rng: &mut ChaCha8Rng, energy: impl Fn(&[f64]) -> f6
 
 /// A Dikin step that gives the determinants the given sign.
 fn dikin<'a>(target: &'a Target, sign: f64) -> impl Fn(&[f64], &mut ChaCha8Rng) -> Vec<f64> + Sync + 'a {
-    let metric = Metric::new(target, Weighting::Dikin);
+    let norm = LocalNorm::new(target, Weighting::Dikin);
     move |point, rng| {
         let factored = |point: &[f64]| {
             let [mut factor, mut workspace] =
-                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
-            (metric.factor(&target.cursor(point).0, &mut factor, &mut workspace).unwrap().unwrap_or(f64::NAN), factor)
+                [norm.factor_length(), norm.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            (norm.factor(&target.cursor(point).0, &mut factor, &mut workspace).unwrap().unwrap_or(f64::NAN), factor)
         };
         let (here, mut step) = (factored(point), gaussian(rng));
-        metric.shape(&here.1, &mut step);
+        norm.shape(&here.1, &mut step);
         let proposal = moved(point, 0.8, &step);
         let log_density =
-            |(half_log_det, factor): (f64, Lanes)| sign * half_log_det - metric.squared_length(&factor, &step) / 2.0;
+            |(half_log_det, factor): (f64, Lanes)| sign * half_log_det - norm.squared_length(&factor, &step) / 2.0;
         let rise = energy(target, &proposal) - energy(target, point);
         let accepted =
             rise.is_finite() && rise + log_density(here) - log_density(factored(&proposal)) < rng.sample(Exp1);

@@ -94,12 +94,12 @@ impl Echelon {
     }
 
     /// `(row, column)` of each pivot, in the order of elimination.
-    pub(crate) fn pivots(&self) -> &[(usize, usize)] {
+    pub fn pivots(&self) -> &[(usize, usize)] {
         &self.pivots
     }
 
     /// The `(column, value)` pairs of a row, as the elimination left it.
-    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         self.rows[row].iter().map(|&(column, entry)| (column, entry.value))
     }
 

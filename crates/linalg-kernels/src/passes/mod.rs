@@ -4,8 +4,10 @@
 //! have one length, a multiple of [`Lanes::BLOCK`](crate::Lanes::BLOCK), with infinite limits in the padding.
 
 mod chord;
+mod elementary;
 mod factors;
 mod flight;
+mod intervals;
 mod series;
 mod tiles;
 mod variates;
@@ -13,6 +15,7 @@ mod variates;
 pub use chord::{add_scaled, chord, chord_of_rates, reciprocal, within};
 pub use factors::Factors;
 pub use flight::{Normals, Path, fly, fly_leg};
+pub use intervals::Intervals;
 pub use series::{dot, lagged_overlap, range, sum};
 pub use tiles::{Padded, add_weighted_gram, solved_lengths, tile_room};
 pub use variates::{exponentials, gaussians};

@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::chord::{Chord, Within};
 use super::factors::{Along, Slices};
 use super::flight::Flights;
+use super::intervals::Mapping;
 use super::series::Dot;
 use super::tiles::{SolvedLengths, WeightedGram};
 use super::variates::Variates;
@@ -204,6 +205,26 @@ proptest! {
                 let (radius, (sin, cos)) = ((-2.0 * low.ln()).sqrt(), (std::f64::consts::TAU * (high - 0.5)).sin_cos());
                 prop_assert!(close(&[gaussians.0[k], gaussians.1[k]], &[radius * cos, radius * sin]));
                 prop_assert!(close(&[exponentials.0[k], exponentials.1[k]], &[-low.ln(), -high.ln()]) && exponentials.0[k] > 0.0);
+            }
+        });
+    }
+
+    #[test]
+    fn intervals_match_the_plain_logistic(powers in prop::array::uniform8(-12.0..1.5f64), seed: u64) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let [reaches, shares, rates] = [(); 3].map(|()| vector(&mut rng, 8));
+        let (shares, rates): (Vec<_>, Vec<_>) = shares.iter().zip(rates).map(|(share, rate)| (share.max(0.0) / 2.0, rate.abs() + 0.1)).unzip();
+        let (intervals, arguments) = (Intervals { reaches: &reaches, shares: &shares, rates: &rates }, powers.map(|power| 10f64.powf(power) * power.sin()));
+        for_each_level!(|level| {
+            let [mut values, mut slopes, mut bends] = [[0.0; 8]; 3];
+            let logs = level.run(Mapping::<true> { intervals, arguments: &arguments, out: [&mut values, &mut slopes, &mut bends] });
+            prop_assert!(close(&[logs], &[(0..8).map(|k| (slopes[k] / (reaches[k] * rates[k])).ln()).sum()]));
+            for k in 0..8 {
+                let (t, room) = (rates[k] * arguments[k], shares[k] + (1.0 - shares[k]) * (-rates[k] * arguments[k]).exp());
+                prop_assert!((values[k] * room / (reaches[k] * (-t).exp_m1()) + 1.0).abs() < 1e-14);
+                prop_assert!((slopes[k] * room * room / (reaches[k] * rates[k] * (-t).exp()) - 1.0).abs() < 1e-14);
+                prop_assert!(close(&[bends[k]], &[rates[k] * (2.0 * (room - shares[k]) / room - 1.0)]));
+                prop_assert!(t.abs() > 10.0 || (intervals.argument(k, values[k]) / arguments[k] - 1.0).abs() < 1e-10);
             }
         });
     }

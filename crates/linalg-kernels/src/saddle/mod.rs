@@ -8,6 +8,7 @@ mod factored;
 mod ordering;
 
 use factored::Factored;
+pub(crate) use ordering::pivot_order;
 
 use crate::{Echelon, Elimination, Inexact, Pivots, SparseRows};
 

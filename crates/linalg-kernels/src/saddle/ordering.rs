@@ -29,7 +29,7 @@ pub(super) fn held_back(columns: &SparseRows, flat: &[bool]) -> Vec<bool> {
 }
 
 /// The unknowns in pivot order, columns numbered before rows. `None` if memory runs out.
-pub(super) fn pivot_order(rows: &SparseRows, columns: &SparseRows, held: &[bool]) -> Option<Vec<usize>> {
+pub(crate) fn pivot_order(rows: &SparseRows, columns: &SparseRows, held: &[bool]) -> Option<Vec<usize>> {
     let (m, n) = (rows.rows(), rows.columns());
     let (late, mut order): (Vec<_>, Vec<_>) = (0..n).partition(|&j| held[j]);
     let (mut starts, mut neighbours) = (vec![0], Vec::new());

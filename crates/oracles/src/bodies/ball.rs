@@ -99,4 +99,20 @@ impl Barrier for Ball {
         }
         Ok(room > 0.0)
     }
+
+    fn derivatives(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        [second, third]: [&mut [f64]; 2],
+        _: &mut [f64],
+    ) -> Result<bool, OracleError> {
+        let room = 1.0 - dot(x, x);
+        let (outward, speed) = (2.0 * dot(x, v) / room, 2.0 * dot(v, v) / room);
+        for ((second, third), (x, v)) in second.iter_mut().zip(third).zip(x.iter().zip(v)) {
+            *second = 2.0 * (v + outward * x) / room;
+            *third = 2.0 * (outward * *second + speed * x / room);
+        }
+        Ok(room > 0.0)
+    }
 }

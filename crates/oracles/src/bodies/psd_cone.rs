@@ -5,6 +5,7 @@
 
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
+use isotrope_linalg_kernels::dense;
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::small::{self, view};
 
@@ -146,7 +147,7 @@ impl Reflection for PsdCone {
 
 impl Barrier for PsdCone {
     fn workspace_length(&self, columns: usize) -> usize {
-        self.0 * self.0 * (columns + 1)
+        self.0 * self.0 * (columns + 1) + self.0
     }
 
     fn add_hessian(
@@ -167,6 +168,29 @@ impl Barrier for PsdCone {
         }
         let whitened = view(whitened, k * k, basis.ncols());
         small::add_lower_product(out, 1.0, whitened.rb(), whitened.rb());
+        Ok(true)
+    }
+
+    fn derivatives(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        out: [&mut [f64]; 2],
+        workspace: &mut [f64],
+    ) -> Result<bool, OracleError> {
+        let ([mut factor, mut whitened, mut square], _) = self.split(workspace);
+        if self.factor(x, factor.rb_mut()).is_none() {
+            return Ok(false);
+        }
+        self.whiten(factor.rb(), v, whitened.rb_mut());
+        dense::multiply(square.rb_mut(), whitened.rb(), whitened.rb());
+        for ((mut matrix, scale), out) in [(whitened, 1.0), (square, -2.0)].into_iter().zip(out) {
+            small::solve_lower_transposed(factor.rb(), matrix.rb_mut());
+            small::solve_lower_transposed(factor.rb(), matrix.rb_mut().transpose_mut());
+            self.places()
+                .zip(out)
+                .for_each(|((i, j), out)| *out = scale * matrix[(i, j)] * if i == j { 1.0 } else { 2.0 });
+        }
         Ok(true)
     }
 }

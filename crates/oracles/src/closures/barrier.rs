@@ -3,6 +3,7 @@
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 use isotrope_linalg_kernels::dense;
+use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::small::{self, view};
 
 use super::calls::Counted;
@@ -10,7 +11,10 @@ use super::guarantee::check_finite;
 use super::{Answer, Guarantee, call_work, gauge};
 use crate::{Barrier, Body, OracleError, Outline};
 
-/// A convex body with a barrier of the user's own, which the Dikin walk follows.
+/// The step, in the barrier's own norm, of the differences that give its third derivative to about nine digits.
+const DIFFERENCE: f64 = 3e-5;
+
+/// A convex body with a barrier of the user's own, which the Dikin and geodesic walks follow.
 #[derive(Debug)]
 pub struct BarrierOracle {
     guarantee: Guarantee,
@@ -89,5 +93,29 @@ impl Barrier for BarrierOracle {
         dense::multiply(product.rb_mut(), view(hessian, n, n).rb(), basis);
         small::add_lower_product(out, 1.0, basis, product.rb());
         Ok(true)
+    }
+
+    /// The third derivative is symmetric, so it is also the change of `H v` along `v`.
+    fn derivatives(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        [second, third]: [&mut [f64]; 2],
+        workspace: &mut [f64],
+    ) -> Result<bool, OracleError> {
+        let (n, (hessian, rest)) = (x.len(), workspace.split_at_mut(self.scratch_length()));
+        let (point, behind) = rest[..2 * n].split_at_mut(n);
+        let mut apply = |step: f64, out: &mut [f64]| {
+            point.iter_mut().zip(x.iter().zip(v)).for_each(|(point, (x, v))| *point = x + step * v);
+            let inside = self.contains(point, hessian)?;
+            check_finite("Hessian", if inside { hessian } else { &[] }, point)?;
+            dense::apply_into(out, view(hessian, n, n).rb(), v);
+            Ok::<_, OracleError>(inside)
+        };
+        let inside = apply(0.0, second)?;
+        let step = DIFFERENCE / dot(second, v).sqrt().max(1e-100);
+        let inside = inside && apply(step, third)? && apply(-step, behind)?;
+        third.iter_mut().zip(&*behind).for_each(|(ahead, behind)| *ahead = (*ahead - behind) / (2.0 * step));
+        Ok(inside)
     }
 }

@@ -166,6 +166,13 @@ impl Target {
         Ok((self.map.lift(rows, weights, point, encoded), slope))
     }
 
+    /// Writes the gradient of the energy by the point `y`.
+    pub fn plain_gradient(&self, values: &[f64], out: &mut [f64], scratch: &mut [f64]) -> Result<(), OracleError> {
+        let weights = self.split(scratch).weights;
+        self.map.gather(self.row_gradient(values, weights)?, weights, out);
+        Ok(())
+    }
+
     /// The work of [`gradient`](Self::gradient).
     pub fn gradient_work(&self) -> u64 {
         self.potential_work() + 6 * self.map.work() + self.pass_work()

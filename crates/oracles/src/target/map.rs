@@ -117,9 +117,8 @@ impl Map {
         }
     }
 
-    /// Encodes the gradient of `Σ weights[i] * row i` over some `rows`, which `gradient` is left holding. Gives its
-    /// squared length.
-    pub fn lift(&self, rows: Range<usize>, weights: &[f64], gradient: &mut [f64], encoded: &mut [f64]) -> f64 {
+    /// Writes the gradient of `Σ weights[i] * row i` over some `rows`.
+    pub fn gather(&self, rows: Range<usize>, weights: &[f64], gradient: &mut [f64]) {
         match self {
             Self::Dense(map) => {
                 dense::apply_into(gradient, map.matrix().get(rows.clone(), ..).transpose(), &weights[rows])
@@ -138,6 +137,11 @@ impl Map {
                 }
             }
         }
+    }
+
+    /// The same, and encodes it too. Gives its squared length.
+    pub fn lift(&self, rows: Range<usize>, weights: &[f64], gradient: &mut [f64], encoded: &mut [f64]) -> f64 {
+        self.gather(rows, weights, gradient);
         self.encode(gradient, encoded);
         dot(gradient, gradient)
     }

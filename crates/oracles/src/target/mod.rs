@@ -23,7 +23,7 @@ use isotrope_linalg_kernels::passes::{Factors, Walls, add_scaled};
 use map::Map;
 use serde::{Deserialize, Serialize};
 
-use crate::{Affine, Body, Factor, FunctionOracle, Law, Stretch, Transform};
+use crate::{Affine, Body, Factor, FunctionOracle, Law, Region, Stretch, Transform};
 
 /// The work of a pass that is not in its loop: the reductions, and the wait for their result.
 const PASS_OVERHEAD: u64 = 100;
@@ -158,6 +158,11 @@ impl Target {
         }
     }
 
+    /// The uniform law on a region that has an interior, where `y` is the distance from a `point` inside.
+    pub fn around(region: &Region, point: &[f64]) -> Self {
+        Self::new(&Law::uniform_on(region), Transform::uniform(point.into(), 1.0))
+    }
+
     /// The number of coordinates.
     #[inline]
     pub fn dimension(&self) -> usize {
@@ -187,9 +192,34 @@ impl Target {
     /// A cursor at the point `y`.
     pub fn cursor(&self, point: &[f64]) -> Cursor {
         let mut values = Lanes::filled(self.length(), 0.0);
-        self.encode(point, &mut values);
-        add_scaled(&mut values, 1.0, &self.offsets);
+        self.place(point, &mut values);
         Cursor(values)
+    }
+
+    /// Writes the row values at the point `y`.
+    pub fn place(&self, point: &[f64], values: &mut [f64]) {
+        self.encode(point, values);
+        add_scaled(values, 1.0, &self.offsets);
+    }
+
+    /// The row values at the origin.
+    pub fn offsets(&self) -> &[f64] {
+        &self.offsets
+    }
+
+    /// The rows that fix the point.
+    pub fn frame(&self) -> Range<usize> {
+        self.frame.clone()
+    }
+
+    /// Writes the point `y` that has the row `values`.
+    pub fn locate(&self, values: &[f64], point: &mut [f64], scratch: &mut [f64]) {
+        let (moves, lengths) = (self.split(scratch).point, &self.lengths[self.frame()]);
+        moves
+            .iter_mut()
+            .zip(values[self.frame()].iter().zip(lengths))
+            .for_each(|(moved, (value, length))| *moved = value * length);
+        self.inverse.apply_into(moves, point);
     }
 
     /// The point `y` of a cursor.
@@ -317,6 +347,11 @@ impl Target {
     /// Whether the set is convex, and not only star-shaped.
     pub fn is_convex(&self) -> bool {
         self.pieces.iter().all(|piece| piece.body.is_convex())
+    }
+
+    /// Whether every body has a barrier.
+    pub fn has_barriers(&self) -> bool {
+        self.pieces.iter().all(|piece| piece.body.as_barrier().is_some())
     }
 
     /// Whether every body knows its chords.

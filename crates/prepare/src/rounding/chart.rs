@@ -1,9 +1,8 @@
 //! Coordinates on the affine hull: `n` of the problem's own variables and inequalities, measured from the centre.
 
 use isotrope_linalg_kernels::SparseRows;
-use isotrope_oracles::{Factor, Law, MOST_GRAM_ROWS, Subject};
+use isotrope_oracles::{Factor, Law, Subject};
 
-use super::MOST_TALL_ENTRIES;
 use crate::{PrepareError, Presolved};
 
 /// A linear function of the coordinates.
@@ -31,11 +30,7 @@ impl Chart {
     pub fn new(presolved: &Presolved<'_>) -> Result<Self, PrepareError> {
         let Presolved { hull, classes, subjects, .. } = presolved;
         let free = hull.echelon.free_columns();
-        let rows =
-            classes.iter().enumerate().filter(|(j, class)| class.is_some_and(|class| class.leader == *j)).count();
-        if rows > MOST_GRAM_ROWS && rows.saturating_mul(free.len()) > MOST_TALL_ENTRIES {
-            return Err(PrepareError::TooLarge { rows, dimension: free.len() });
-        }
+        presolved.dense_size().check()?;
         let motions = hull.basis();
 
         // By the leader of each class: its form, and how far the leader moves per unit of that.

@@ -8,6 +8,7 @@ mod moments;
 mod propagation;
 mod recentre;
 mod reduced;
+mod size;
 mod stand_in;
 mod variable_map;
 
@@ -18,12 +19,11 @@ pub use inscribed::{MOST_ELLIPSOID_FACETS, inscribed_ellipsoid};
 use isotrope_linalg_kernels::{Lanes, SparseRows, dense};
 use isotrope_oracles::{Affine, Cursor, Density, Factor, Law, Piece, Problem, Projection, Target, Transform};
 pub use reduced::Reduced;
-use variable_map::Source;
+pub(crate) use reduced::{is_separable, seen_from};
+pub use size::DenseSize;
+pub(crate) use size::MOST_TALL_ENTRIES;
+pub(crate) use variable_map::Source;
 pub use variable_map::VariableMap;
-
-/// The most rows times dimensions of a body whose rows are too many to store their products. Each of its
-/// reflections reads that many numbers.
-pub(crate) const MOST_TALL_ENTRIES: usize = 50_000_000;
 
 /// A target that walks can sample, with the map back to the user's variables.
 #[derive(Debug)]

@@ -1,26 +1,14 @@
 //! The mean and variance of a Gaussian, exponential or uniform law on an interval, perhaps times a power.
 
-use std::f64::consts::PI;
 use std::sync::LazyLock;
+
+use isotrope_linalg_kernels::gauss_legendre;
 
 const NODES: usize = 40;
 /// The density is cut where its logarithm has fallen by this much.
 const FALL: f64 = 32.0;
 
-/// Gauss-Legendre nodes and weights on `[-1, 1]`.
-static RULE: LazyLock<[(f64, f64); NODES]> = LazyLock::new(|| {
-    let n = NODES as f64;
-    std::array::from_fn(|k| {
-        let (mut x, mut slope) = ((PI * (k as f64 + 0.75) / (n + 0.5)).cos(), 0.0);
-        for _ in 0..5 {
-            let next = |(older, old): (f64, f64), j: f64| (old, ((2.0 * j - 1.0) * x * old - (j - 1.0) * older) / j);
-            let (previous, value) = (2..=NODES).map(|j| j as f64).fold((1.0, x), next);
-            slope = n * (x * value - previous) / (x * x - 1.0);
-            x -= value / slope;
-        }
-        (x, 2.0 / ((1.0 - x * x) * slope * slope))
-    })
-});
+static RULE: LazyLock<Vec<(f64, f64)>> = LazyLock::new(|| gauss_legendre(NODES));
 
 /// `(mean, variance)` of `exp(-precision t² / 2 + shift t) (t - lower)^exponent` on `[lower, upper]`, or `None` if its
 /// mass is infinite. With an exponent, which must be positive, `upper` must be infinite.
@@ -50,7 +38,8 @@ pub(super) fn truncated_moments(
         (mode, behind, ahead)
     };
     let (from, to) = ((lower - mode).max(-behind), (upper - mode).min(ahead));
-    let masses = RULE.map(|(node, weight)| {
+    let masses: [_; NODES] = std::array::from_fn(|k| {
+        let (node, weight) = RULE[k];
         let t = (from + to) / 2.0 + node * (to - from) / 2.0;
         let power = if exponent > 0.0 { exponent * (t / (mode - lower)).ln_1p() } else { 0.0 };
         (t, weight * (t * (shift - precision * mode - precision * t / 2.0) + power).exp())

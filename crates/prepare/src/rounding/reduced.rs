@@ -36,10 +36,7 @@ impl<'a> Reduced<'a> {
         };
         let frame = SparseRows::from_rows(centre.len(), chart.coordinates.iter().map(frame_row));
 
-        let separable = match density {
-            Density::Gaussian(gaussian) => gaussian.whitening().is_none(),
-            density => matches!(density, Density::Exponential(_)),
-        };
+        let separable = is_separable(density);
         let mut law = chart.law(|j| if separable { seen_from(density.pull(j), centre[j]) } else { Factor::FREE });
         law.pieces = problem.region().pieces().iter().map(|piece| piece.after(&variables)).collect();
         let mut powered = Vec::new();
@@ -117,8 +114,16 @@ impl<'a> Reduced<'a> {
     }
 }
 
+/// Whether a density is not uniform, and is exactly the product of its pulls.
+pub(crate) fn is_separable(density: &Density) -> bool {
+    match density {
+        Density::Gaussian(gaussian) => gaussian.whitening().is_none(),
+        density => matches!(density, Density::Exponential(_)),
+    }
+}
+
 /// A pull as a factor on the distance from `centre`.
-pub(super) fn seen_from(pull: Pull, centre: f64) -> Factor {
+pub(crate) fn seen_from(pull: Pull, centre: f64) -> Factor {
     Factor { precision: pull.precision, slope: pull.slope_at(centre), ..Factor::FREE }
 }
 

@@ -2,7 +2,7 @@
 
 /// How one variable follows from the series.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Constant(f64),
     Series { index: usize, factor: f64, offset: f64, bounds: (f64, f64) },
 }
@@ -10,7 +10,7 @@ pub(super) enum Source {
 /// Gives every variable from the distinct series of a run. Variables that move in proportion share a series, so
 /// they are stored and diagnosed once.
 #[derive(Clone, Debug, PartialEq)]
-pub struct VariableMap(pub(super) Vec<Source>);
+pub struct VariableMap(pub(crate) Vec<Source>);
 
 impl VariableMap {
     /// The number of variables.

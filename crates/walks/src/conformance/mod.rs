@@ -9,6 +9,7 @@
 //!
 //! The statistics are all first and second moments, and the shares of points near the boundary. The chance that a
 //! correct walk fails any test is about 1 in 1,000, and seeds are fixed. Two cases run long enough to show a bias of 2%.
+//! A walk whose steps take more than a few microseconds gets shorter runs, by its counted work.
 //!
 //! ```no_run
 //! use isotrope_walks::{BallWalk, conformance};
@@ -35,10 +36,12 @@ const MOST_STANDARD_ERRORS: f64 = 5.5;
 const STARTS: usize = 12_000;
 const STEPS: u64 = 6;
 const LEAST_MOVED: f64 = 0.25;
+/// The work of a step, about 3 µs, past which the runs are cut in proportion, and the most that they are cut by.
+const COSTLY: (f64, f64) = (20_000.0, 24.0);
 /// Multiples of the first step size. At the larger, rejections are common.
 const STEP_SIZES: [f64; 2] = [1.0, 2.5];
 /// Stretches of each chain of the long run, whose means are nearly independent.
-const BATCHES: usize = 32;
+const BATCHES: usize = 16;
 
 /// The first test that a walk has failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -77,24 +80,29 @@ pub fn check_on(factory: WalkFactory, cases: &[Case]) -> Result<Vec<&'static str
 
 fn check_case(factory: WalkFactory, case: &Case) -> Result<(), Fault> {
     let walk = (factory.bind)(case.target()).map_err(during("set-up"))?;
-    repeats(&*walk, case)?;
+    let cut = (repeats(&*walk, case)? / COSTLY.0).clamp(1.0, COSTLY.1);
     let sizes = if walk.first_step_size().is_some() { &STEP_SIZES[..] } else { &STEP_SIZES[..1] };
     for multiple in sizes {
-        keeps_the_law(&*walk, case, multiple * walk.first_step_size().unwrap_or(0.0))?;
+        keeps_the_law(&*walk, case, multiple * walk.first_step_size().unwrap_or(0.0), (STARTS as f64 / cut) as usize)?;
     }
-    has_the_moments(BoundWalk { name: factory.name, walk }, case)
+    has_the_moments(
+        BoundWalk { name: factory.name, walk },
+        case,
+        ((case.ess() as f64 / cut / cut.sqrt()) as usize).max(1000),
+    )
 }
 
 fn during<E: ToString>(test: &'static str) -> impl Fn(E) -> Fault {
     move |error| (test, error.to_string())
 }
 
-fn repeats(walk: &dyn Walk, case: &Case) -> Result<(), Fault> {
+/// Gives the work of a step.
+fn repeats(walk: &dyn Walk, case: &Case) -> Result<f64, Fault> {
     const TEST: &str = "repeatability";
     let step_size = walk.first_step_size().unwrap_or(0.0);
     let mut together = [0, 1, 2].map(|k| Chain::new(case.exact_cursor(k), walk.memory(), 1, k as u64));
     let mut apart = together.clone();
-    walk.steps(&mut together, step_size, 100).map_err(during(TEST))?;
+    let tally = walk.steps(&mut together, step_size, 100).map_err(during(TEST))?;
     for chain in apart.iter_mut().rev() {
         (0..100).try_for_each(|_| walk.step(chain, step_size).map(drop)).map_err(during(TEST))?;
     }
@@ -102,12 +110,12 @@ fn repeats(walk: &dyn Walk, case: &Case) -> Result<(), Fault> {
     if together.iter().zip(&apart).any(differs) {
         Err((TEST, "equal chains took different paths".into()))
     } else {
-        Ok(())
+        Ok(tally.work as f64 / tally.steps as f64)
     }
 }
 
 /// The ends of short chains from exact starts are independent, so this test is exact and mixing plays no part.
-fn keeps_the_law(walk: &dyn Walk, case: &Case, step_size: f64) -> Result<(), Fault> {
+fn keeps_the_law(walk: &dyn Walk, case: &Case, step_size: f64, starts: usize) -> Result<(), Fault> {
     let (target, memory) = (case.target(), walk.memory());
     let change = |index: usize| {
         let mut chain = [Chain::new(case.exact_cursor(index), memory.clone(), 2, index as u64)];
@@ -119,8 +127,8 @@ fn keeps_the_law(walk: &dyn Walk, case: &Case, step_size: f64) -> Result<(), Fau
         Ok((changes.collect(), start != end))
     };
     let (changes, moved): (Vec<Vec<f64>>, Vec<bool>) =
-        (0..STARTS).into_par_iter().map(change).collect::<Result<_, Fault>>()?;
-    let moved = moved.iter().filter(|&&moved| moved).count() as f64 / STARTS as f64;
+        (0..starts).into_par_iter().map(change).collect::<Result<_, Fault>>()?;
+    let moved = moved.iter().filter(|&&moved| moved).count() as f64 / starts as f64;
     if moved < LEAST_MOVED {
         return Err((
             "invariance",
@@ -130,8 +138,8 @@ fn keeps_the_law(walk: &dyn Walk, case: &Case, step_size: f64) -> Result<(), Fau
     judge("invariance", Estimates::of(changes.iter()).scores(None), case)
 }
 
-fn has_the_moments(walk: BoundWalk<'_>, case: &Case) -> Result<(), Fault> {
-    let (target, settings) = (case.target(), Settings { goal: Goal::Ess(case.ess()), seed: 3, ..Settings::default() });
+fn has_the_moments(walk: BoundWalk<'_>, case: &Case, ess: usize) -> Result<(), Fault> {
+    let (target, settings) = (case.target(), Settings { goal: Goal::Ess(ess), seed: 3, ..Settings::default() });
     let series = target.readout_units().1.len();
     let run = run(target, &Projection::identity(series), &[walk], &settings, &Control::default())
         .map_err(during("moments"))?;

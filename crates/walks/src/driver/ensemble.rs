@@ -3,11 +3,11 @@
 use isotrope_diagnostics::{Diagnosis, Halfspaces, diagnose};
 use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::dot;
-use isotrope_oracles::{Control, Cursor, Halt, OracleError, Projection, Target};
+use isotrope_oracles::{Control, Cursor, Halt, OracleError, Projection};
 use rayon::prelude::*;
 
 use super::Settings;
-use super::starts::start;
+use super::Space;
 use super::trace::{Draws, Trace};
 use crate::{BoundWalk, Chain, Experience, Tally, WalkError};
 
@@ -58,7 +58,7 @@ struct Round {
 }
 
 pub(super) struct Ensemble<'a> {
-    target: &'a Target,
+    space: &'a dyn Space,
     projection: &'a Projection,
     pub walks: &'a [BoundWalk<'a>],
     pub control: &'a Control<'a>,
@@ -73,7 +73,7 @@ pub(super) struct Ensemble<'a> {
 
 impl<'a> Ensemble<'a> {
     pub fn new(
-        target: &'a Target,
+        space: &'a dyn Space,
         projection: &'a Projection,
         walks: &'a [BoundWalk<'a>],
         settings: &Settings,
@@ -82,7 +82,8 @@ impl<'a> Ensemble<'a> {
         let walk = &walks[0].walk;
         let start = |index: usize| {
             let mut chain = Chain::new(Cursor(Lanes::default()), walk.memory(), settings.seed, index as u64);
-            chain.cursor = start(target, settings.starts.get(index % settings.starts.len().max(1)), &mut chain.rng)?;
+            chain.cursor = space
+                .start(settings.starts.get(index % settings.starts.len().max(1)).map(Vec::as_slice), &mut chain.rng)?;
             Ok(chain)
         };
         Ok(Self {
@@ -91,7 +92,7 @@ impl<'a> Ensemble<'a> {
             gait: Gait { walk: 0, step_size: walk.first_step_size(), thinning: walk.sweep() },
             tally: Tally::default(),
             age: 0,
-            target,
+            space,
             projection,
             walks,
             control,
@@ -117,8 +118,8 @@ impl<'a> Ensemble<'a> {
 
     /// The mean square of the chains' present readouts.
     pub fn mean_square(&self) -> f64 {
-        let readouts = self.chains.iter().map(|chain| &self.target.readout(&chain.cursor)[..self.target.dimension()]);
-        readouts.map(|readout| dot(readout, readout)).sum::<f64>() / (self.chains() * self.target.dimension()) as f64
+        let readouts = self.chains.iter().map(|chain| &self.space.readout(&chain.cursor)[..self.space.dimension()]);
+        readouts.map(|readout| dot(readout, readout)).sum::<f64>() / (self.chains() * self.space.dimension()) as f64
     }
 
     /// What the chains have seen since their traces began, with the given mean square of their readouts.
@@ -187,11 +188,11 @@ impl<'a> Ensemble<'a> {
                 tally += walk.steps(chains, step_size, steps)?;
                 (left, age) = (left - steps, age + steps);
                 if age.is_multiple_of(period) {
-                    chains.iter_mut().for_each(|chain| self.target.refresh(&mut chain.cursor));
+                    chains.iter_mut().for_each(|chain| self.space.refresh(&mut chain.cursor));
                 }
             }
             for (chain, trace) in chains.iter().zip(&mut *traces) {
-                trace.push(self.target.readout(&chain.cursor), self.projection);
+                trace.push(self.space.readout(&chain.cursor), self.projection);
             }
         }
         if round.flush {
@@ -216,7 +217,7 @@ impl<'a> Ensemble<'a> {
     fn fill(&self, series: usize, out: &mut [f64]) {
         let parts = out.chunks_exact_mut(self.length().max(1));
         self.traces.iter().zip(parts).for_each(|(trace, part)| trace.copy_series(series, part));
-        if self.target.is_singular() {
+        if self.space.is_singular() {
             out.iter_mut().for_each(|value| *value = f64::from_bits((value.to_bits() + NOISY_BITS / 2) & !NOISY_BITS));
         }
     }

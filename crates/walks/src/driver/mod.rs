@@ -2,7 +2,7 @@
 
 mod ensemble;
 mod settings;
-mod starts;
+mod space;
 mod trace;
 mod verdict;
 mod warm_up;
@@ -11,9 +11,10 @@ use std::time::{Duration, Instant};
 
 use ensemble::{Ensemble, Gait, Stop};
 use isotrope_diagnostics::Halfspaces;
-use isotrope_oracles::{Control, Halt, Projection, Stage, Target};
+use isotrope_oracles::{Control, Halt, Projection, Stage};
 pub use settings::{Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Settings, StepSize};
-pub(crate) use starts::FARTHEST_REACH;
+pub(crate) use space::FARTHEST_REACH;
+pub use space::{FARTHEST_START, Space};
 pub use trace::Draws;
 use trace::Trace;
 pub use verdict::Verdict;
@@ -65,26 +66,28 @@ pub struct Run {
     pub steps: u64,
     /// The share of those that moved.
     pub acceptance: f64,
+    /// Those that were rejected because a solve failed.
+    pub failed_steps: u64,
     /// The time spent in warm-up.
     pub warm_up_time: Duration,
     /// The time spent after it, diagnostics included.
     pub sampling_time: Duration,
 }
 
-/// Samples `target` with the best of `walks`, on the current rayon pool, and monitors the series of `projection`.
+/// Samples `space` with the best of `walks`, on the current rayon pool, and monitors the series of `projection`.
 pub fn run(
-    target: &Target,
+    space: &dyn Space,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
     settings: &Settings,
     control: &Control<'_>,
 ) -> Result<Run, WalkError> {
-    check(target, projection, walks, settings)?;
-    if target.dimension() == 0 {
+    check(space, projection, walks, settings)?;
+    if space.dimension() == 0 {
         return Ok(single_point(walks[0].name, settings));
     }
     let (began, needed_ess) = (Instant::now(), needed_ess(settings));
-    let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
+    let mut ensemble = Ensemble::new(space, projection, walks, settings, control)?;
     let plan = warm_up(&mut ensemble, settings, needed_ess, 0.0);
     let (warm_up_time, warmed_up) = (began.elapsed(), matches!(plan, Ok(Some(_))));
     let halfspaces =
@@ -112,6 +115,7 @@ pub fn run(
         thinning: (thinning as f64 * spacing).round() as u64,
         steps: ensemble.tally.steps,
         acceptance: ensemble.tally.acceptance(),
+        failed_steps: ensemble.tally.failed,
         draws: ensemble.into_draws(),
         warm_up_time,
         sampling_time: began.elapsed() - warm_up_time,
@@ -119,16 +123,16 @@ pub fn run(
 }
 
 /// Whether chains from dispersed starts mix, with at most about so much `work` for each effective sample.
-pub(crate) fn mixes_within(
-    target: &Target,
+pub fn mixes_within(
+    space: &dyn Space,
     walk: BoundWalk<'_>,
     work: f64,
     seed: u64,
     control: &Control<'_>,
 ) -> Result<bool, WalkError> {
     let (walks, projection, settings) =
-        ([walk], Projection::identity(target.dimension()), Settings { seed, ..Settings::default() });
-    Ok(warm_up(&mut Ensemble::new(target, &projection, &walks, &settings, control)?, &settings, 0.0, 1.0 / work)?
+        ([walk], Projection::identity(space.dimension()), Settings { seed, ..Settings::default() });
+    Ok(warm_up(&mut Ensemble::new(space, &projection, &walks, &settings, control)?, &settings, 0.0, 1.0 / work)?
         .is_some())
 }
 
@@ -143,14 +147,14 @@ pub(crate) struct Explored {
 
 /// Warms up, and then draws what should be `ess` effective samples.
 pub(crate) fn explore(
-    target: &Target,
+    space: &dyn Space,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
     settings: &Settings,
     ess: usize,
     control: &Control<'_>,
 ) -> Result<Explored, WalkError> {
-    let mut ensemble = Ensemble::new(target, projection, walks, settings, control)?;
+    let mut ensemble = Ensemble::new(space, projection, walks, settings, control)?;
     let plan = warm_up(&mut ensemble, settings, 0.0, 0.0)?.map(|(plan, _)| plan);
     if let Some(plan) = plan {
         ensemble.restart(plan.gait);
@@ -161,7 +165,7 @@ pub(crate) fn explore(
 }
 
 fn check(
-    target: &Target,
+    space: &dyn Space,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
     settings: &Settings,
@@ -174,8 +178,8 @@ fn check(
         Some(first) if matches!(settings.step_size, StepSize::Fixed(_)) && first.walk.first_step_size().is_none() => {
             format!("the {} walk has no step size on this set and density", first.name)
         }
-        _ if settings.starts.iter().any(|start| start.len() != target.dimension()) => {
-            format!("a start must have {} coordinates", target.dimension())
+        _ if settings.starts.iter().any(|start| start.len() != space.dimension()) => {
+            format!("a start must have {} coordinates", space.dimension())
         }
         _ if count > most => {
             format!("{count} draws of {series} distinct variables would not fit in memory; ask for at most {most}")
@@ -281,6 +285,7 @@ fn single_point(walk: &'static str, settings: &Settings) -> Run {
         thinning: 1,
         steps: 0,
         acceptance: 1.0,
+        failed_steps: 0,
         warm_up_time: Duration::ZERO,
         sampling_time: Duration::ZERO,
     }

@@ -22,7 +22,7 @@ pub(crate) fn cached(
 
 /// Whether to accept a proposal whose ratio of probabilities is `exp(-rise)`. A rise that is NaN is refused.
 #[inline]
-pub(crate) fn accepts(rise: f64, rng: &mut ChaCha8Rng) -> bool {
+pub fn accepts(rise: f64, rng: &mut ChaCha8Rng) -> bool {
     rise <= 0.0 || (rise < f64::INFINITY && rise < rng.sample(Exp1))
 }
 

@@ -5,13 +5,13 @@ mod filter;
 mod layout;
 mod line;
 mod line_laws;
-mod metric;
+mod local_norm;
 mod paths;
 
 pub use directions::Directions;
-pub use filter::Filter;
-pub(crate) use filter::{accepts, cached};
+pub(crate) use filter::cached;
+pub use filter::{Filter, accepts};
 pub use layout::Layout;
 pub use line::LineSampler;
-pub use metric::{Metric, Weighting};
+pub use local_norm::{LocalNorm, Weighting};
 pub(crate) use paths::{BEST_DURATION, reflection_cap, tune_duration};

@@ -1,6 +1,6 @@
 //! The Dikin walk and its Vaidya, John and Lee-Sidford weightings, on a body with a barrier in `n` dimensions.
 //!
-//! **Step.** Propose from the Gaussian with covariance `h G(x)⁻¹`, where `G` is the [`Metric`] and `h` the step size,
+//! **Step.** Propose from the Gaussian with covariance `h G(x)⁻¹`, where `G` is the [`LocalNorm`] and `h` the step size,
 //! and pass it through the Metropolis filter. An affine map of the body changes nothing.
 //! **Cost.** `O(mn²)` for `m` facets, once and then twice for each round of the weights. Without weights, a bound
 //! refuses most proposals that are going to fail in `O(m)`. No allocation.
@@ -16,77 +16,57 @@ use isotrope_oracles::{Direction, OracleError, Target};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::parts::{Filter, Layout, Metric, Weighting, cached};
+use crate::parts::{Filter, Layout, LocalNorm, Weighting, cached};
 use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
 
 /// `n` times a step size that about half of all proposals survive. The constants of the proofs are far smaller.
 const STEP: f64 = 0.3;
 const BEST_ACCEPTANCE: f64 = 0.25;
-/// Past this many rows times dimensions, a step takes seconds.
-const MOST_ENTRIES: usize = 50_000_000;
 
 /// One of the four walks on one target.
 pub struct Dikin<'a> {
     target: &'a Target,
     weighting: Weighting,
-    metric: Metric<'a>,
+    norm: LocalNorm<'a>,
     filter: Filter<'a>,
     /// `ln det G / 2` at the present point; two factors, of which the memory's position names the present one; its
-    /// tangent; the move, plain and encoded; the metric's workspace; the filter's part.
+    /// tangent; the move, plain and encoded; the norm's workspace; the filter's part.
     layout: Layout<8>,
 }
 
-/// Weights need facets, or all four would be the same walk.
-fn fit(target: &Target, weighted: bool) -> Fit {
-    let barriers = target.pieces().iter().all(|piece| piece.body.as_barrier().is_some());
-    let small = target.length().saturating_mul(target.dimension()) <= MOST_ENTRIES;
-    let facets = target.wall_rows().len();
-    Fit::able_if(barriers && small && !target.is_singular() && (facets > 0 || !weighted))
+macro_rules! factory {
+    ($name:literal, $weighting:expr) => {
+        WalkFactory {
+            name: $name,
+            fit: |target| Fit::able_if(LocalNorm::fits(target, $weighting)),
+            bind: |target| Ok(Box::new(Dikin::new(target, $weighting))),
+        }
+    };
 }
 
 impl<'a> Dikin<'a> {
     /// Registers `dikin`, `vaidya`, `john` and `lee-sidford`.
     pub const FACTORIES: [WalkFactory; 4] = [
-        WalkFactory {
-            name: "dikin",
-            fit: |target| fit(target, false),
-            bind: |target| Dikin::boxed(target, Weighting::Dikin),
-        },
-        WalkFactory {
-            name: "vaidya",
-            fit: |target| fit(target, true),
-            bind: |target| Dikin::boxed(target, Weighting::Vaidya),
-        },
-        WalkFactory {
-            name: "john",
-            fit: |target| fit(target, true),
-            bind: |target| Dikin::boxed(target, Weighting::John(3)),
-        },
-        WalkFactory {
-            name: "lee-sidford",
-            fit: |target| fit(target, true),
-            bind: |target| Dikin::boxed(target, Weighting::LeeSidford(4)),
-        },
+        factory!("dikin", Weighting::Dikin),
+        factory!("vaidya", Weighting::Vaidya),
+        factory!("john", Weighting::JOHN),
+        factory!("lee-sidford", Weighting::LEE_SIDFORD),
     ];
 
     /// The walk on `target`, whose bodies must all have barriers.
     pub fn new(target: &'a Target, weighting: Weighting) -> Self {
-        let (metric, filter, n) = (Metric::new(target, weighting), Filter::new(target), target.dimension());
+        let (norm, filter, n) = (LocalNorm::new(target, weighting), Filter::new(target), target.dimension());
         let layout = Layout::new([
             Lanes::BLOCK,
-            metric.factor_length(),
-            metric.factor_length(),
-            metric.tangent_length(),
+            norm.factor_length(),
+            norm.factor_length(),
+            norm.tangent_length(),
             n,
             target.length(),
-            metric.workspace_length(),
+            norm.workspace_length(),
             filter.length(),
         ]);
-        Self { target, weighting, metric, filter, layout }
-    }
-
-    fn boxed(target: &'a Target, weighting: Weighting) -> Result<Box<dyn Walk + 'a>, OracleError> {
-        Ok(Box::new(Self::new(target, weighting)))
+        Self { target, weighting, norm, filter, layout }
     }
 }
 
@@ -101,7 +81,7 @@ impl Walk for Dikin<'_> {
 
     /// The order in `m` and `n` that each proof takes.
     fn theory_step_size(&self) -> Option<f64> {
-        let (m, n) = (self.metric.facets().max(1) as f64, self.target.dimension() as f64);
+        let (m, n) = (self.norm.facets().max(1) as f64, self.target.dimension() as f64);
         Some(match self.weighting {
             Weighting::Dikin => STEP / n,
             Weighting::Vaidya => STEP / (m * n).sqrt(),
@@ -123,25 +103,25 @@ impl Walk for Dikin<'_> {
         let (here, there) = if memory.position == 0 { (first, second) } else { (second, first) };
         let (n, mut work) = (self.target.dimension(), self.target.gradient_work() + self.target.energy_work());
         let half_log_det = cached(cache, || {
-            let factored = self.metric.factor(&cursor.0, here, workspace)?;
-            self.metric.tangent(here, tangent, workspace);
+            let factored = self.norm.factor(&cursor.0, here, workspace)?;
+            self.norm.tangent(here, tangent, workspace);
             factored
                 .ok_or_else(|| OracleError("the barrier's Hessian is not positive definite at a chain's start".into()))
         })?;
         let step = &mut step[..n];
         step.fill_with(|| rng.sample(StandardNormal));
         let forth = *half_log_det - dot(step, step) / 2.0;
-        self.metric.shape(here, step);
+        self.norm.shape(here, step);
         self.target.encode(step, rates);
 
         let mut proposed = f64::NAN;
         let exceeds = |end: &[f64], needed: f64| {
-            if self.metric.ratio_bound(tangent, (end, rates), workspace) < needed {
+            if self.norm.ratio_bound(tangent, (end, rates), workspace) < needed {
                 return Ok(false);
             }
-            work += self.metric.work();
-            proposed = self.metric.factor(end, there, workspace)?.unwrap_or(f64::NAN);
-            Ok(proposed - self.metric.squared_length(there, step) / 2.0 - forth > needed)
+            work += self.norm.work();
+            proposed = self.norm.factor(end, there, workspace)?.unwrap_or(f64::NAN);
+            Ok(proposed - self.norm.squared_length(there, step) / 2.0 - forth > needed)
         };
         let accepted = self.filter.try_uneven_move(
             &mut cursor.0,
@@ -152,7 +132,7 @@ impl Walk for Dikin<'_> {
         )?;
         if accepted {
             (*half_log_det, memory.position) = (proposed, 1 - memory.position);
-            self.metric.tangent(there, tangent, workspace);
+            self.norm.tangent(there, tangent, workspace);
         }
         Ok(Tally::step(accepted, work))
     }
@@ -169,12 +149,12 @@ mod tests {
         let mut triangle = Law::independent(vec![Factor::between(0.0, f64::INFINITY); 2]);
         triangle.add_form([(0, 1.0), (1, 1.0)], Factor::between(f64::NEG_INFINITY, 1.0));
         let target = Target::new(&triangle, Transform::uniform(vec![0.2, 0.3], 1.0));
-        let (metric, step) = (Metric::new(&target, Weighting::Dikin), [0.1, -0.05]);
+        let (norm, step) = (LocalNorm::new(&target, Weighting::Dikin), [0.1, -0.05]);
         let from = |point: [f64; 2]| {
             let [mut factor, mut workspace] =
-                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
-            let half_log_det = metric.factor(&target.cursor(&point).0, &mut factor, &mut workspace).unwrap().unwrap();
-            half_log_det - metric.squared_length(&factor, &step) / (2.0 * 0.5)
+                [norm.factor_length(), norm.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            let half_log_det = norm.factor(&target.cursor(&point).0, &mut factor, &mut workspace).unwrap().unwrap();
+            half_log_det - norm.squared_length(&factor, &step) / (2.0 * 0.5)
         };
         assert!((from(step) - from([0.0; 2]) + 0.027_488_779_6).abs() < 1e-9);
     }

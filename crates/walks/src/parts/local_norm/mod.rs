@@ -4,6 +4,8 @@
 //! John's and Lee and Sidford's weights solve `w = σ(W^(α/2) B) + β`, where `σ` gives leverage scores. A walk is exact
 //! as long as `G` is a function of `x` alone, so a fixed number of rounds from a fixed start stands in for the solution.
 
+mod derivative;
+
 use faer::{Mat, MatMut, MatRef};
 use isotrope_linalg_kernels::passes::{Padded, add_scaled, add_weighted_gram, dot, solved_lengths, tile_room};
 use isotrope_linalg_kernels::{Lanes, small};
@@ -13,6 +15,8 @@ use super::Layout;
 
 /// Without a floor, the weights of far facets would underflow.
 const LEAST_WEIGHT: f64 = 1e-8;
+/// Past this many rows times dimensions, a step takes seconds.
+const MOST_ENTRIES: usize = 50_000_000;
 
 /// How facets are weighted. All but the first make a repeated facet count about once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +31,24 @@ pub enum Weighting {
     LeeSidford(u32),
 }
 
+impl Weighting {
+    /// As the `john` walk has it.
+    pub const JOHN: Self = Self::John(3);
+    /// As the `lee-sidford` walks have it.
+    pub const LEE_SIDFORD: Self = Self::LeeSidford(4);
+
+    fn rounds(self) -> u32 {
+        match self {
+            Self::Dikin => 0,
+            Self::Vaidya => 1,
+            Self::John(rounds) | Self::LeeSidford(rounds) => rounds,
+        }
+    }
+}
+
 /// One weighting on one target, whose bodies must all have barriers.
 #[derive(Debug)]
-pub struct Metric<'a> {
+pub struct LocalNorm<'a> {
     target: &'a Target,
     weighting: Weighting,
     /// The rows that have a facet. A row with two limits has two facets, which share its work.
@@ -44,8 +63,9 @@ pub struct Metric<'a> {
     bases: Vec<Mat<f64>>,
     /// The part that is the same everywhere, laid out as a factor.
     constant: Lanes,
-    /// For each limit `1 / slack²` and its weight; for each row a sum; room for a solve; the bodies' own.
-    layout: Layout<5>,
+    /// For each limit `1 / slack²` and its weight; for each row a sum; room for a solve; the bodies' own; the
+    /// record of each round.
+    layout: Layout<6>,
 }
 
 /// The columns of a matrix, each padded.
@@ -57,8 +77,8 @@ fn padded(matrix: MatRef<'_, f64>) -> Lanes {
     numbers
 }
 
-impl<'a> Metric<'a> {
-    /// Prepares the metric.
+impl<'a> LocalNorm<'a> {
+    /// Prepares the norm.
     pub fn new(target: &'a Target, weighting: Weighting) -> Self {
         let (matrix, rows, n) = (target.to_matrix(), target.wall_rows(), target.dimension());
         let side = |all: &[f64]| {
@@ -79,8 +99,9 @@ impl<'a> Metric<'a> {
         );
         let barriers = target.pieces().iter().filter_map(|piece| piece.body.as_barrier());
         let own = barriers.map(|barrier| barrier.workspace_length(n)).max().unwrap_or(0);
+        let history = weighting.rounds() as usize * (constant.len() + 3 * limits.len() / 2);
         Self {
-            layout: Layout::new([limits.len(), limits.len(), rows.len(), tile_room(n), own]),
+            layout: Layout::new([limits.len(), limits.len(), rows.len(), tile_room(n), own, history]),
             bases: target.pieces().iter().map(|piece| matrix.get(piece.rows.clone(), ..).to_owned()).collect(),
             facets: limits.iter().filter(|limit| limit.is_finite()).count(),
             normals: padded(walls.transpose()),
@@ -119,42 +140,81 @@ impl<'a> Metric<'a> {
     fn iteration(&self) -> (u32, f64, f64) {
         let m = self.facets as f64;
         let share = (self.target.dimension() as f64 / m).min(1.0);
-        match self.weighting {
-            Weighting::Dikin => (0, 1.0, 0.0),
-            Weighting::Vaidya => (1, 1.0, share),
-            Weighting::John(rounds) => (rounds, 1.0 - 1.0 / (2.0 / share).log2(), share / 2.0),
-            Weighting::LeeSidford(rounds) => (rounds, 1.0 - 1.0 / (1.0 + m.ln()), LEAST_WEIGHT),
-        }
+        let (alpha, beta) = match self.weighting {
+            Weighting::Dikin | Weighting::Vaidya => (1.0, share),
+            Weighting::John(_) => (1.0 - 1.0 / (2.0 / share).log2(), share / 2.0),
+            Weighting::LeeSidford(_) => (1.0 - 1.0 / (1.0 + m.ln()), LEAST_WEIGHT),
+        };
+        (self.weighting.rounds(), alpha, beta)
     }
 
-    /// Writes the Cholesky factor `L` of `G` at the row `values`, and gives `ln det G / 2`. `None` unless the point is
-    /// strictly inside.
+    /// The power of the scores that makes the weights of a round.
+    fn power(&self, round: u32) -> f64 {
+        if self.weighting == Weighting::John(round) { 1.0 } else { self.iteration().1 }
+    }
+
+    /// The record of a round: its factor, the weights that made it, and the lengths of the rows.
+    fn round_layout(&self) -> Layout<3> {
+        Layout::new([self.constant.len(), self.limits.len(), self.rows.len()])
+    }
+
+    /// Whether a target has what the norm needs. Weights need facets, or they would change nothing.
+    pub fn fits(target: &Target, weighting: Weighting) -> bool {
+        let small = target.length().saturating_mul(target.dimension()) <= MOST_ENTRIES;
+        let weighable = weighting == Weighting::Dikin || !target.wall_rows().is_empty();
+        target.has_barriers() && small && weighable && !target.is_singular()
+    }
+
+    /// The target's rows that have a facet.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// Finds the weights at the row `values`, and gives the `c` of `G = Σ c[i] a[i] a[i]ᵀ + ...` for each of the
+    /// [`rows`](Self::rows). `None` if a round fails.
+    pub fn weigh<'w>(&self, values: &[f64], workspace: &'w mut [f64]) -> Result<Option<&'w [f64]>, OracleError> {
+        let [curvatures, weights, sums, room, own, history] = self.layout.split(workspace);
+        let (count, beta) = (sums.len().max(1), self.iteration().2);
+        let combine = |weights: &[f64], curvatures: &[f64], sums: &mut [f64]| {
+            let [lower, upper] =
+                [0, sums.len()].map(|first| curvatures[first..].iter().zip(&weights[first..]).map(|(c, w)| c * w));
+            sums.iter_mut().zip(lower.zip(upper)).for_each(|(sum, (lower, upper))| *sum = lower + upper);
+        };
+        self.measure(values, sums, curvatures);
+        weights.fill(1.0);
+        for (round, record) in (1..).zip(history.chunks_exact_mut(self.round_layout().length())) {
+            let [factor, before, lengths] = self.round_layout().split(record);
+            combine(weights, curvatures, sums);
+            if self.assemble(values, sums, [room, own], factor)?.is_none() {
+                return Ok(None);
+            }
+            self.wall_lengths(factor, lengths, room);
+            before.copy_from_slice(weights);
+            for (weights, curvatures) in weights.chunks_mut(count).zip(curvatures.chunks(count)) {
+                let shares = curvatures.iter().zip(&*lengths).map(|(curvature, length)| curvature * length);
+                weights.iter_mut().zip(shares).for_each(|(weight, share)| *weight = *weight * share + beta);
+            }
+            let power = self.power(round);
+            let finite = weights.iter_mut().zip(&*curvatures).filter(|limit| power < 1.0 && *limit.1 > 0.0);
+            finite.for_each(|(weight, _)| *weight = weight.powf(power));
+        }
+        combine(weights, curvatures, sums);
+        Ok(Some(sums))
+    }
+
+    /// Writes the Cholesky factor `L` of `G` at the row `values`, by columns that are padded, and gives `ln det G / 2`.
+    /// `None` unless the point is strictly inside every body. It must be within the walls.
     pub fn factor(
         &self,
         values: &[f64],
         factor: &mut [f64],
         workspace: &mut [f64],
     ) -> Result<Option<f64>, OracleError> {
-        let [curvatures, weights, sums, room, own] = self.layout.split(workspace);
-        let (count, n) = (sums.len().max(1), self.target.dimension());
-        self.measure(values, sums, curvatures);
-        weights.fill(1.0);
-        let (rounds, alpha, beta) = self.iteration();
-        for round in 1..=rounds {
-            if self.assemble(values, (curvatures, weights), [sums, room, own], factor)?.is_none() {
-                return Ok(None);
-            }
-            self.wall_lengths(factor, sums, room);
-            for (weights, curvatures) in weights.chunks_mut(count).zip(curvatures.chunks(count)) {
-                let shares = curvatures.iter().zip(&*sums).map(|(curvature, length)| curvature * length);
-                weights.iter_mut().zip(shares).for_each(|(weight, share)| *weight = *weight * share + beta);
-            }
-            if alpha < 1.0 && !(round == rounds && matches!(self.weighting, Weighting::John(_))) {
-                let finite = weights.iter_mut().zip(&*curvatures).filter(|limit| *limit.1 > 0.0);
-                finite.for_each(|(weight, _)| *weight = weight.powf(alpha));
-            }
+        if self.weigh(values, workspace)?.is_none() {
+            return Ok(None);
         }
-        let factored = self.assemble(values, (curvatures, weights), [sums, room, own], factor)?;
+        let ([_, _, sums, room, own, _], n) = (self.layout.split(workspace), self.target.dimension());
+        let factored = self.assemble(values, sums, [room, own], factor)?;
         // Products of a few entries save most of the logarithms, and are still far from overflow.
         let product =
             |first: usize| (first..n.min(first + 4)).map(|k| factor[k * (Lanes::padded(n) + 1)]).product::<f64>().ln();
@@ -171,8 +231,8 @@ impl<'a> Metric<'a> {
         }
     }
 
-    /// Writes `aᵀ G⁻¹ a` for each row `a`.
-    fn wall_lengths(&self, factor: &[f64], lengths: &mut [f64], room: &mut [f64]) {
+    /// Writes `aᵀ G⁻¹ a` for each of the [`rows`](Self::rows). `room` is [`tile_room`] for the dimension.
+    pub fn wall_lengths(&self, factor: &[f64], lengths: &mut [f64], room: &mut [f64]) {
         let lower = Padded { numbers: factor, rows: Lanes::padded(self.target.dimension()) };
         solved_lengths(lengths, Padded { numbers: &self.walls, rows: lengths.len().max(1) }, lower, room);
     }
@@ -186,7 +246,7 @@ impl<'a> Metric<'a> {
     /// with this workspace.
     pub fn tangent(&self, factor: &[f64], tangent: &mut [f64], workspace: &mut [f64]) {
         if !tangent.is_empty() {
-            let ([curvatures, _, _, room, _], (lengths, own)) =
+            let ([curvatures, _, _, room, ..], (lengths, own)) =
                 (self.layout.split(workspace), tangent.split_at_mut(tangent.len() / 3));
             self.wall_lengths(factor, lengths, room);
             own.copy_from_slice(curvatures);
@@ -227,18 +287,15 @@ impl<'a> Metric<'a> {
         small::view(factor, Lanes::padded(n), n).subrows_mut(0, n)
     }
 
-    /// Factors `G` with the given curvatures and weights of the limits.
+    /// Factors `G` with the given `sums` for the rows.
     fn assemble(
         &self,
         values: &[f64],
-        (curvatures, weights): (&[f64], &[f64]),
-        [sums, room, own]: [&mut [f64]; 3],
+        sums: &[f64],
+        [room, own]: [&mut [f64]; 2],
         factor: &mut [f64],
     ) -> Result<Option<()>, OracleError> {
-        let (count, n) = (sums.len(), self.target.dimension());
-        let [lower, upper] =
-            [0, count].map(|first| curvatures[first..].iter().zip(&weights[first..]).map(|(c, w)| c * w));
-        sums.iter_mut().zip(lower.zip(upper)).for_each(|(sum, (lower, upper))| *sum = lower + upper);
+        let n = self.target.dimension();
         factor.copy_from_slice(&self.constant);
         add_weighted_gram(factor, n, Padded { numbers: &self.normals, rows: Lanes::padded(n) }, sums, room);
         for (piece, basis) in self.target.pieces().iter().zip(&self.bases) {
@@ -268,13 +325,13 @@ mod tests {
             (Weighting::John(100), [0.516_145_665_5, 0.435_741_075_4, 1.099_690_143_7, 0.948_423_115_4]),
             (Weighting::LeeSidford(300), [0.163_863_383_1, 0.082_807_208_3, 0.922_434_070_4, 0.830_895_338_2]),
         ] {
-            let metric = Metric::new(&target, weighting);
+            let norm = LocalNorm::new(&target, weighting);
             let [mut factor, mut workspace] =
-                [metric.factor_length(), metric.workspace_length()].map(|length| Lanes::filled(length, 0.0));
-            metric.factor(&target.cursor(&[0.0; 2]).0, &mut factor, &mut workspace).unwrap().unwrap();
-            let power = if let Weighting::LeeSidford(_) = weighting { 1.0 / metric.iteration().1 } else { 1.0 };
+                [norm.factor_length(), norm.workspace_length()].map(|length| Lanes::filled(length, 0.0));
+            norm.factor(&target.cursor(&[0.0; 2]).0, &mut factor, &mut workspace).unwrap().unwrap();
+            let power = if let Weighting::LeeSidford(_) = weighting { 1.0 / norm.iteration().1 } else { 1.0 };
             // The upper limits of the two forms, and the lower ones of the coordinates.
-            let found = [8, 9, 2, 3].map(|limit| metric.layout.split(&mut workspace)[1][limit].powf(power));
+            let found = [8, 9, 2, 3].map(|limit| norm.layout.split(&mut workspace)[1][limit].powf(power));
             assert!(found.iter().zip(expected).all(|(found, known)| (found - known).abs() < 1e-7), "{found:?}");
         }
     }
