@@ -15,9 +15,19 @@ fn solve(order: usize, end: f64, steps: Steps) -> Result<(f64, usize), OdeError>
 
 #[test]
 fn halving_the_step_shows_the_stated_order() {
-    for (order, count) in [(2, 32), (4, 16), (6, 8), (8, 6)] {
-        let [coarse, fine] = [count, 2 * count].map(|count| solve(order, 1.0, Steps::Fixed(count)).unwrap().0);
-        assert!(((coarse / fine).log2() - order as f64).abs() < 0.4, "{order}: {coarse:e}, {fine:e}");
+    // A turn at the speed `|y|²`. On the other equation the leading error of order 8 nearly cancels.
+    let turn = |_: f64, y: &[f64], out: &mut [f64]| {
+        let speed = y[0] * y[0] + y[1] * y[1];
+        out.copy_from_slice(&[speed * y[1], -speed * y[0]]);
+        true
+    };
+    for (order, count) in [(2, 32), (4, 16), (6, 8), (8, 4)] {
+        let [coarse, fine] = [count, 2 * count].map(|count| {
+            let mut y = [0.0, 1.0];
+            Collocation::new(order).unwrap().solve(turn, &mut y, (0.0, 1.5), Steps::Fixed(count)).unwrap();
+            (y[0] - 1.5f64.sin()).hypot(y[1] - 1.5f64.cos())
+        });
+        assert!(((coarse / fine).log2() - order as f64).abs() < 0.2, "{order}: {coarse:e}, {fine:e}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Constrained Riemannian Hamiltonian Monte Carlo on `{A v = 0, lower < v < upper}`, with no dense matrix of the size
 //! of the dimension.
 //!
-//! **Step.** Refresh part of the momentum, and take one RATTLE step on the [`surface`]: half a kick, a straight move
+//! **Step.** Refresh part of the momentum, and take one RATTLE step on the surface: half a kick, a straight move
 //! for the time that is the step size, a return to the surface along its normals, and half a kick. The Metropolis
 //! filter judges the change of the total energy, and a rejection reverses the momentum. A return that cannot be
 //! solved, or not be solved back to the start, is a rejection, which keeps the law exact.

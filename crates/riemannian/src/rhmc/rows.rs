@@ -13,7 +13,10 @@ pub(super) fn constrained(target: &Target) -> ConstrainedLaw {
     let (walls, (factors, _), (bases, exponents)) = (target.walls(), target.factors(), target.powers());
     let factor = |row: usize| {
         let limits = (walls.lower[row], walls.upper[row]);
-        Factor { limits, precision: factors.precisions[row], slope: factors.slopes[row] }.substitute(offsets[row], 1.0)
+        // The padding is held at 0 by its equation. A precision gives it a scale, and leaves the law as it is.
+        let is_padding = matrix.row(row).norm_max() == 0.0;
+        let precision = if is_padding { 1.0 } else { factors.precisions[row] };
+        Factor { limits, precision, slope: factors.slopes[row] }.substitute(offsets[row], 1.0)
     };
     ConstrainedLaw {
         equations: SparseRows::from_rows(

@@ -225,7 +225,8 @@ impl<'a> Surface<'a> {
             for (correction, row) in correction.iter_mut().zip(rows.iter()) {
                 let (sum, size) = row_sums(row, values);
                 // A row that holds one column at 0 has no terms to compare with.
-                (*correction, worst) = (-sum, worst.max(sum.abs() / (size + 1e-12 * row[0].1.abs())));
+                let size = if let [(column, a)] = row { (a * from.slopes[*column]).abs() } else { size };
+                (*correction, worst) = (-sum, worst.max(sum.abs() / size));
             }
             self.equations.whiten(from.factor, correction);
             *iterations += 1;
