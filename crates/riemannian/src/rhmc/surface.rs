@@ -43,8 +43,8 @@ pub(super) struct Surface<'a> {
     /// A target whose rows are the columns, if it has a function oracle.
     function: Option<&'a Target>,
     place: Layout<6>,
-    /// Two numbers for each column; two for each row; an inverse; the iteration's workspace.
-    room: Layout<6>,
+    /// Two numbers for each column; three for each row; an inverse; the iteration's workspace.
+    room: Layout<7>,
 }
 
 impl<'a> Surface<'a> {
@@ -101,7 +101,7 @@ impl<'a> Surface<'a> {
                 .then(|| [column(|factor| factor.precision), column(|factor| factor.slope)]),
             powers: law.powers.clone(),
             place: Layout::new([n, n, n, n, factor, 2]),
-            room: Layout::new([n, n, m, m, factor, anderson::workspace_length(m)]),
+            room: Layout::new([n, n, m, m, m, factor, anderson::workspace_length(m)]),
             equations,
             function,
         }))
@@ -136,7 +136,7 @@ impl<'a> Surface<'a> {
 
     /// Works out all else about a place from its coordinates. False if its density is zero, or rounding hides it.
     pub fn survey(&self, place: &mut Place<'_>, room: &mut [f64]) -> Result<bool, OracleError> {
-        let [scores, weights, _, _, inverse, _] = self.room.split(room);
+        let [scores, weights, .., inverse, _] = self.room.split(room);
         let logs = self.intervals().derivatives(place.coordinates, [place.values, place.slopes, place.gradient]);
         let Some(half_log_det) = self.equations.factor(place.slopes, place.factor) else { return Ok(false) };
         let mut energy = 0.0;
@@ -183,7 +183,7 @@ impl<'a> Surface<'a> {
         let ([rates, _, changes, ..], rows) = (self.room.split(room), self.equations.rows());
         if rows.rows() > 0 {
             rates.iter_mut().zip(vector.iter().zip(slopes)).for_each(|(rate, (entry, slope))| *rate = entry * slope);
-            changes.iter_mut().zip(rows.iter()).for_each(|(change, row)| *change = -row_sums(row, rates).0);
+            changes.iter_mut().zip(rows.iter()).for_each(|(change, row)| *change = -row_sum(row, rates, |term| term));
             self.equations.whiten(factor, changes);
             self.combine_normals(factor, changes, rates);
             vector.iter_mut().zip(rates.iter().zip(slopes)).for_each(|(entry, (pull, slope))| *entry += pull * slope);
@@ -206,7 +206,8 @@ impl<'a> Surface<'a> {
         room: &mut [f64],
         iterations: &mut u64,
     ) -> Result<bool, OracleError> {
-        let ([values, pulls, unknowns, weights, _, history], rows) = (self.room.split(room), self.equations.rows());
+        let ([values, pulls, unknowns, weights, sizes, _, history], rows) =
+            (self.room.split(room), self.equations.rows());
         if rows.rows() == 0 {
             return Ok(true);
         }
@@ -214,43 +215,42 @@ impl<'a> Surface<'a> {
         unknowns.fill(0.0);
         let mut first = true;
         let outcome = anderson::solve(unknowns, history, |unknowns, correction| {
-            if !std::mem::take(&mut first) {
+            if !first {
                 weights.copy_from_slice(unknowns);
                 self.combine_normals(from.factor, weights, pulls);
                 let moves = pulls.iter().zip(&*from.slopes).map(|(pull, slope)| pull * slope);
                 coordinates.iter_mut().zip(free.iter().zip(moves)).for_each(|(q, (free, moved))| *q = free + moved);
             }
             self.intervals().values(coordinates, values);
-            let mut worst: f64 = 0.0;
-            for (correction, row) in correction.iter_mut().zip(rows.iter()) {
-                let (sum, size) = row_sums(row, values);
-                // A row that holds one column at 0 has no terms to compare with.
-                let size = if let [(column, a)] = row { (a * from.slopes[*column]).abs() } else { size };
-                (*correction, worst) = (-sum, worst.max(sum.abs() / size));
+            // The solution's own terms are no measure, because at the centre they all vanish.
+            if std::mem::take(&mut first) {
+                sizes.iter_mut().zip(rows.iter()).for_each(|(size, row)| {
+                    *size = match row {
+                        [(column, a)] => (a * from.slopes[*column]).abs(),
+                        _ => row_sum(row, values, f64::abs),
+                    }
+                });
             }
+            correction.iter_mut().zip(rows.iter()).for_each(|(miss, row)| *miss = -row_sum(row, values, |term| term));
+            let holds = |share: f64| correction.iter().zip(&*sizes).all(|(miss, size)| miss.abs() <= share * size);
+            let (near, exact) = (holds(TOLERANCE.0), holds(ROUNDING));
             self.equations.whiten(from.factor, correction);
             *iterations += 1;
-            let near =
-                worst <= TOLERANCE.0 && (worst <= ROUNDING || dot(correction, correction) <= TOLERANCE.1 * TOLERANCE.1);
-            Ok(if near && dot(correction, correction).is_finite() { Guess::Solves } else { Guess::Misses })
+            let solves = exact || (near && dot(correction, correction) <= TOLERANCE.1 * TOLERANCE.1);
+            Ok(if solves && dot(correction, correction).is_finite() { Guess::Solves } else { Guess::Misses })
         })?;
         Ok(outcome == Guess::Solves)
     }
 }
 
-/// The product of a row with `values`, and the sum of the sizes of its terms.
+/// The sum of a function of the terms in the product of a row with `values`.
 #[inline]
-fn row_sums(row: &[(usize, f64)], values: &[f64]) -> (f64, f64) {
+fn row_sum(row: &[(usize, f64)], values: &[f64], of: impl Fn(f64) -> f64) -> f64 {
+    let term = |&(column, a): &(usize, f64)| of(a * values[column]);
     // Four sums at once, or a long row would wait for each addition.
-    let (mut sums, mut sizes, (blocks, rest)) = ([0.0; 4], [0.0; 4], row.as_chunks::<4>());
-    let mut add = |entries: &[(usize, f64)]| {
-        for (k, &(column, a)) in entries.iter().enumerate() {
-            (sums[k], sizes[k]) = (sums[k] + a * values[column], sizes[k] + (a * values[column]).abs());
-        }
-    };
-    blocks.iter().for_each(|block| add(block));
-    add(rest);
-    (sums.iter().sum(), sizes.iter().sum())
+    let (blocks, rest) = row.as_chunks::<4>();
+    let sums = blocks.iter().fold([0.0; 4], |sums, block| std::array::from_fn(|k| sums[k] + term(&block[k])));
+    sums.into_iter().chain(rest.iter().map(term)).sum()
 }
 
 fn is_sound(equations: &NormalEquations, scales: &[f64]) -> bool {

@@ -126,8 +126,9 @@ fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Se
         ensemble.extend_to(length, |_| control.report(Stage::WarmUp, None))?;
         let mut sizes: Vec<_> = ensemble.diagnose().iter().map(|series| series.bulk_ess.max(0.0)).collect();
         sizes.sort_by(f64::total_cmp);
-        // The very smallest of many short estimates is mostly noise.
-        let slow = &sizes[..sizes.len().div_ceil(10).min(20)];
+        // The very smallest of many short estimates is mostly noise. Among 100,000, even perfect draws give dozens
+        // that look unmixed. A slow series that is passed over here makes the run thin itself later.
+        let slow = &sizes[(sizes.len() / 50).saturating_sub(20)..][..sizes.len().div_ceil(10).min(20)];
         let effective =
             slow.len() as f64 / slow.iter().map(|ess| 1.0 / ess).sum::<f64>() / (length * ensemble.chains()) as f64;
         let plan = Plan { gait: ensemble.gait, effective, work_per_step: ensemble.work_per_step() };

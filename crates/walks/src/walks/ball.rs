@@ -12,7 +12,9 @@ use isotrope_oracles::{Direction, OracleError, Target};
 use crate::parts::{Directions, Filter, Layout};
 use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
 
-const BEST_ACCEPTANCE: f64 = 0.2;
+/// Where only walls reject, the acceptance is `exp(-c δ)`, so the squared jump `δ² exp(-c δ)` is largest at `exp(-2)`.
+/// A smooth density alone would ask for 0.234.
+const BEST_ACCEPTANCE: (f64, f64) = (0.135, 0.2);
 
 /// The ball walk on one target.
 pub struct BallWalk<'a> {
@@ -49,7 +51,8 @@ impl Walk for BallWalk<'_> {
     }
 
     fn tune(&self, step_size: f64, seen: Experience) -> f64 {
-        seen.toward_acceptance(step_size, BEST_ACCEPTANCE)
+        let (walls, smooth) = BEST_ACCEPTANCE;
+        seen.toward_acceptance(step_size, if self.target.is_uniform() { walls } else { smooth })
     }
 
     fn sweep(&self) -> u64 {

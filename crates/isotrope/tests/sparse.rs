@@ -1,0 +1,94 @@
+//! Exact laws on the path that never makes a problem dense.
+
+mod common;
+
+use common::{departure, draw, with_walk};
+use isotrope::{Control, Goal, Options, Polytope, Sample, families};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::json;
+use statrs::function::beta::beta_reg;
+use statrs::function::erf::erfc;
+
+fn departure_of(sample: &Sample, uniforms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
+    departure(&sample.points().map(|x| uniforms(&x)).collect::<Vec<_>>())
+}
+
+/// Each coordinate and the sum on a simplex of the given `size`, mapped so that they are uniform.
+fn simplex_uniforms(x: &[f64], size: f64) -> Vec<f64> {
+    let n = x.len() as i32;
+    x.iter().map(|x| (1.0 - x / size).powi(n)).chain([(x.iter().sum::<f64>() / size).powi(n)]).collect()
+}
+
+#[test]
+fn a_simplex_has_its_exact_marginals_from_the_centre_and_from_a_corner() {
+    let corner = (0..200).map(|j| f64::from(j == 0)).collect();
+    for starts in [vec![], vec![corner]] {
+        let sample = draw(families::simplex(200), Options { starts, ..with_walk("rhmc") });
+        assert!(departure_of(&sample, |x| simplex_uniforms(x, 1.0)) < 1.0);
+        assert!(departure_of(&sample, |x| simplex_uniforms(x, 1.002)) > 1.0);
+    }
+}
+
+#[test]
+fn each_density_on_single_variables_is_exact() {
+    let sample = |file: serde_json::Value| draw(isotrope::parse(&file.to_string()).unwrap(), with_walk("rhmc"));
+    let tied = json!({ "kind": "gaussian", "mean": [1, 1, null], "sd": [1e-6, 1e-6, null] });
+    let gaussian =
+        sample(json!({ "lb": 0, "ub": [1e12, 1e30, 4], "A_eq": [[1, -1, 0]], "b_eq": [0], "density": tied }));
+    assert!(departure_of(&gaussian, |x| vec![erfc((x[0] - 1.0) * 1e6) / 2.0, x[2] / 4.0]) < 1.0);
+
+    let rates = json!({ "kind": "exponential", "rate": [1e-3, 2e-3, 50] });
+    let exponential = sample(json!({ "lb": 0, "A_eq": [[1, -1, 0]], "b_eq": [0], "density": rates }));
+    assert!(departure_of(&exponential, |x| vec![(-3e-3 * x[0]).exp(), (-50.0 * x[2]).exp()]) < 1.0);
+
+    let alpha = [1.2, 1.0, 60.0, 2.5];
+    let dirichlet =
+        sample(json!({ "A_eq": [[1, 1, 1, 1]], "b_eq": [1], "density": { "kind": "dirichlet", "alpha": alpha } }));
+    let marginals = |x: &[f64]| alpha.iter().zip(x).map(|(&a, &x)| beta_reg(a, 64.7 - a, x)).collect();
+    assert!(departure_of(&dirichlet, marginals) < 1.0);
+}
+
+#[test]
+fn a_seed_gives_the_same_draws_at_any_thread_count() {
+    let [one, three] = [1, 3].map(|threads| {
+        let options = Options { threads: Some(threads), seed: Some(1), goal: Goal::Ess(200), ..with_walk("rhmc") };
+        let outcome = isotrope::sample(&families::birkhoff(12).into(), &options, &Control::default());
+        Vec::from_iter(outcome.unwrap().done().unwrap().points())
+    });
+    assert!(one == three);
+}
+
+#[test]
+fn auto_samples_a_cube_that_is_too_large_to_be_dense() {
+    let options = Options { seed: Some(1), goal: Goal::Ess(200), ..Options::default() };
+    let outcome = isotrope::sample(&families::cube(16_500).into(), &options, &Control::default());
+    let sample = outcome.unwrap().done().unwrap();
+    assert_eq!(sample.run.walk, "rhmc");
+    // The coordinates of one draw are independent, so the draw is itself a sample of the marginal law.
+    let last = sample.points().last().unwrap();
+    let uniforms = |size: f64| Vec::from_iter(last.iter().map(|x| vec![(x / size + 1.0) / 2.0]));
+    assert!(departure(&uniforms(1.0)) < 1.0 && departure(&uniforms(1.1)) > 1.0);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    /// A simplex in units from 1e-6 to 1e6, with a free variable for each of its partial sums.
+    #[test]
+    fn any_units_and_any_chain_of_equations_give_exact_marginals(seed: u64, n in 2..20usize) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let units: Vec<_> = (0..2 * n).map(|_| 10f64.powf(rng.random_range(-6.0..6.0))).collect();
+        let bounds = |j: usize| (if j < n { 0.0 } else { f64::NEG_INFINITY }, f64::INFINITY);
+        let mut polytope = Polytope::unnamed((0..2 * n).map(bounds).collect::<Vec<_>>()).unwrap();
+        for j in 0..n {
+            let earlier = (j > 0).then(|| (n + j - 1, units[n + j - 1]));
+            polytope.add_row("sum", [(j, units[j]), (n + j, -units[n + j])].into_iter().chain(earlier), 0.0, 0.0).unwrap();
+        }
+        polytope.add_row("total", [(2 * n - 1, units[2 * n - 1])], f64::NEG_INFINITY, 1.0).unwrap();
+        let uniforms = |x: &[f64]| simplex_uniforms(&Vec::from_iter((0..n).map(|j| x[j] * units[j])), 1.0);
+        prop_assert!(departure_of(&draw(polytope, with_walk("rhmc")), uniforms) < 1.0);
+    }
+}
