@@ -87,11 +87,14 @@ fn a_short_run_on_a_long_thin_body_does_not_pass() {
     (1..5).for_each(|k| rod.add_form([(0, 1.0), (k, -1.0)], Factor::between(-0.5, 0.5)));
     let target = Target::new(&rod, Transform::uniform(vec![0.0; 5], 1.0));
     for walk in ["ball", "coordinate", "hit-and-run"] {
-        let run = run_named(&target, walk, &Settings { thinning: Some(50), ..Settings::default() });
-        assert!(
-            run.status == Status::NotConverged && run.verdict.halfspace_distance > run.verdict.halfspace_limit,
-            "{walk}"
-        );
+        let caught = (0..20).filter(|&seed| {
+            let run = run_named(&target, walk, &Settings { thinning: Some(50), seed, ..Settings::default() });
+            assert_eq!(run.status, Status::NotConverged, "{walk}");
+            run.verdict.halfspace_distance > run.verdict.halfspace_limit
+        });
+        // Halfspaces alone miss the runs in which the two groups of chains happen to interleave along the rod. Of
+        // runs that have mixed, they would reject one in 1,000.
+        assert!(caught.count() >= 8, "{walk}");
     }
 }
 
