@@ -4,10 +4,9 @@ mod common;
 
 use std::sync::Arc;
 
-use common::{DRAWS, departure, draw, with_walk};
+use common::{DRAWS, departure_of, draw, with_walk};
 use isotrope::{
     Control, Density, Error, FalseGuarantee, FunctionOracle, Guarantee, Options, Outcome, Polytope, Problem, Rounding,
-    Sample,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -18,10 +17,6 @@ use statrs::function::gamma::gamma_lr;
 
 fn problem(file: Value) -> Problem {
     isotrope::parse(&file.to_string()).unwrap()
-}
-
-fn departure_of(sample: &Sample, uniforms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
-    departure(&sample.points().map(|x| uniforms(&x)).collect::<Vec<_>>())
 }
 
 fn normal(z: f64) -> f64 {

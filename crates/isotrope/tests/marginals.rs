@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{DRAWS, departure, draw, with_walk};
+use common::{DRAWS, departure, departure_of, draw, with_walk};
 use isotrope::{Options, Polytope, Rounding, Sample, families};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -77,7 +77,7 @@ impl Disguised {
     }
 
     fn departure(&self, sample: &Sample) -> f64 {
-        departure(&sample.points().map(|point| self.uniforms(&point)).collect::<Vec<_>>())
+        departure_of(sample, |point| self.uniforms(point))
     }
 }
 

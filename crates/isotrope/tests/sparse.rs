@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::{departure, draw, with_walk};
-use isotrope::{Control, Goal, Options, Polytope, Sample, families};
+use common::{departure, departure_of, draw, with_walk};
+use isotrope::{Control, Goal, Options, Polytope, families};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
@@ -11,10 +11,6 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc;
-
-fn departure_of(sample: &Sample, uniforms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
-    departure(&sample.points().map(|x| uniforms(&x)).collect::<Vec<_>>())
-}
 
 /// Each coordinate and the sum on a simplex of the given `size`, mapped so that they are uniform.
 fn simplex_uniforms(x: &[f64], size: f64) -> Vec<f64> {

@@ -17,6 +17,12 @@ pub fn departure(uniforms: &[Vec<f64>]) -> f64 {
     (0..tests).map(distance).fold(0.0, f64::max) / ((2.0 * tests as f64 / 1e-4).ln() / count).sqrt()
 }
 
+/// The departure of a sample, each of whose draws is mapped to `uniforms`.
+#[allow(dead_code, reason = "each test file compiles this module anew, and not all need this")]
+pub fn departure_of(sample: &Sample, uniforms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
+    departure(&sample.points().map(|x| uniforms(&x)).collect::<Vec<_>>())
+}
+
 /// A converged sample, whose every draw has been checked against every linear constraint.
 pub fn draw(problem: impl Into<Problem>, options: Options) -> Sample {
     let problem = problem.into();
