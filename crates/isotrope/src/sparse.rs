@@ -9,7 +9,7 @@ use crate::{Control, Error, Goal, Options, OracleError, Problem, Rounding};
 /// Below this dimension, rounding takes about a second at most, and the dense walks are faster.
 const LEAST_DIMENSION: usize = 2000;
 /// No law has been seen to take `rhmc` fewer steps for an effective sample.
-const FEWEST_STEPS: f64 = 25.0;
+const FEWEST_STEPS: f64 = 12.0;
 
 /// A problem that is ready for `rhmc`.
 pub(crate) struct Sparse {

@@ -21,6 +21,11 @@ const SOUND: f64 = 1e-9;
 const TOLERANCE: (f64, f64) = (1e-10, 1e-8);
 const ROUNDING: f64 = 1e-14;
 
+/// The scalars of a place: its potential, 1 once it has been surveyed, and the signed uniform number of the filter.
+pub(super) const POTENTIAL: usize = 0;
+pub(super) const KNOWN: usize = 1;
+pub(super) const LEVEL: usize = 2;
+
 /// All that is known about one point of the surface, in a chain's memory.
 pub(super) struct Place<'m> {
     pub coordinates: &'m mut [f64],
@@ -30,7 +35,6 @@ pub(super) struct Place<'m> {
     /// The gradient of the potential along the surface.
     pub gradient: &'m mut [f64],
     factor: &'m mut [f64],
-    /// The potential, and 1 once the place is known.
     pub scalars: &'m mut [f64],
 }
 
@@ -100,7 +104,7 @@ impl<'a> Surface<'a> {
                 .any(Factor::has_weight)
                 .then(|| [column(|factor| factor.precision), column(|factor| factor.slope)]),
             powers: law.powers.clone(),
-            place: Layout::new([n, n, n, n, factor, 2]),
+            place: Layout::new([n, n, n, n, factor, 3]),
             room: Layout::new([n, n, m, m, m, factor, anderson::workspace_length(m)]),
             equations,
             function,
@@ -109,6 +113,11 @@ impl<'a> Surface<'a> {
 
     pub fn columns(&self) -> usize {
         self.equations.rows().columns()
+    }
+
+    /// Whether there are no equations.
+    pub fn is_flat(&self) -> bool {
+        self.equations.rows().rows() == 0
     }
 
     /// The lengths of a place and of the room to work in.
@@ -169,7 +178,7 @@ impl<'a> Surface<'a> {
             *bend = weight * slope - *bend * (1.0 - score);
         }
         let potential = energy - logs + half_log_det;
-        place.scalars[..2].copy_from_slice(&[potential, 1.0]);
+        (place.scalars[POTENTIAL], place.scalars[KNOWN]) = (potential, 1.0);
         self.project_with((place.slopes, place.factor), place.gradient, room);
         Ok(potential.is_finite())
     }

@@ -15,6 +15,8 @@ const MOST_WINDOWS: usize = 40;
 const PILOT_DRAWS: (usize, usize) = (192, 4096);
 /// A pilot is long enough to trust once this share of its draws is effective.
 const MIXED: f64 = 0.2;
+/// A pilot that has mixed is run again if its walk then asks for a step that is this many times longer.
+const FAR_TOO_SHORT: f64 = 1.5;
 /// The share of effective draws to thin to. Sparser draws waste steps, and denser ones waste memory.
 const AIM: f64 = 0.42;
 /// The work of storing and diagnosing one series of one draw.
@@ -116,7 +118,7 @@ fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
 /// Doubles the thinning until the chains mix. A short pilot flatters a slow walk, so one that trails is dropped.
 fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Settings) -> Result<Option<Plan>, Stop> {
     let control = ensemble.control;
-    let (walk, mut work) = (&ensemble.walks[ensemble.gait.walk].walk, 0);
+    let (walk, mut work, mut second_tries) = (&ensemble.walks[ensemble.gait.walk].walk, 0, 2);
     // Two draws tell the cost of a walk, which may be too high even if every draw were effective.
     ensemble.extend_to(2, |_| control.report(Stage::WarmUp, None))?;
     if to_beat * ensemble.work_per_step() * ensemble.gait.thinning as f64 > 1.0 {
@@ -134,7 +136,16 @@ fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Se
         let plan = Plan { gait: ensemble.gait, effective, work_per_step: ensemble.work_per_step() };
         // With a fixed thinning the user has set the scale of the run, and warm-up need not outlast it.
         let long_enough = settings.thinning.is_some_and(|thinning| plan.gait.thinning / 8 >= thinning);
+        // The first tuning saw the chains near their starts, which may be corners.
+        let tuned = (plan.gait.step_size.filter(|_| settings.step_size == StepSize::Tuned))
+            .map(|size| (size, walk.tune(size, ensemble.experience(ensemble.mean_square()))));
         if effective >= MIXED || long_enough {
+            if let Some((_, longer)) = tuned.filter(|(size, tuned)| *tuned > FAR_TOO_SHORT * size && second_tries > 0) {
+                let thinning = walk.sweep() * (plan.gait.thinning / walk.sweep()).div_ceil(2);
+                ensemble.restart(Gait { step_size: Some(longer), thinning, ..plan.gait });
+                second_tries -= 1;
+                continue;
+            }
             return Ok(Some(plan));
         }
         let sweeps = plan.gait.thinning / walk.sweep();
@@ -142,10 +153,7 @@ fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Se
         if hopeless || plan.ess_per_work(0) < to_beat {
             return Ok(None);
         }
-        // The first tuning saw the chains near their starts, which may be corners.
-        if let (Some(step_size), StepSize::Tuned) = (plan.gait.step_size, settings.step_size) {
-            ensemble.gait.step_size = Some(walk.tune(step_size, ensemble.experience(ensemble.mean_square())));
-        }
+        ensemble.gait.step_size = tuned.map(|sizes| sizes.1).or(plan.gait.step_size);
         work += std::mem::take(&mut ensemble.tally).work;
         ensemble.halve();
     }
