@@ -7,12 +7,13 @@ use crate::Outcome;
 use crate::workspace::{Package, Workspace};
 
 /// A crate may use only crates of earlier layers. A name that ends in `-` stands for all that start with it.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 8] = [
     &["linalg-kernels"],
     &["oracles", "diagnostics"],
     &["interior-point", "hulls"],
     &["formats", "prepare", "walks"],
     &["riemannian", "walk-"],
+    &["volume"],
     &["isotrope"],
     &["cli"],
 ];

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use isotrope::{Options, StepSize};
+use isotrope::{Options, StepSize, VolumeMethod, VolumeOptions};
 
 const INPUT: &str =
     "An SBML, cobra JSON, native JSON, .ine or .ext file, perhaps gzipped, or a family such as cube:100";
 
-/// Samples from high-dimensional convex bodies, such as the flux spaces of metabolic networks.
+/// Samples, measures and integrates over high-dimensional convex bodies, such as the flux spaces of metabolic networks.
 #[derive(Debug, Parser)]
 #[command(name = "isotrope", version)]
 pub(crate) struct Arguments {
@@ -24,6 +25,25 @@ pub(crate) enum Command {
     /// Draw samples until the chains have converged
     #[command(after_help = "Example:\n  isotrope sample model.xml.gz --ess 1000 -o flux.csv")]
     Sample(SampleArguments),
+    /// Measure the volume, with its standard error
+    #[command(after_help = "Example:\n  isotrope volume birkhoff:10 --error 0.01")]
+    Volume {
+        #[command(flatten)]
+        measure: MeasureArguments,
+        #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
+        #[arg(value_parser = one_of(&VolumeMethod::ALL, VolumeMethod::name))]
+        /// The way from a known volume to this one
+        method: VolumeMethod,
+    },
+    /// Integrate the density over the set, with the standard error
+    #[command(after_help = "Example:\n  isotrope integrate orthant.json --error 0.01 --moments")]
+    Integrate {
+        #[command(flatten)]
+        measure: MeasureArguments,
+        /// Give the centroid and the covariance too
+        #[arg(long)]
+        moments: bool,
+    },
     /// Show the dimension, fixed variables and hidden equalities, or why the set is empty or unbounded
     #[command(after_help = "Example:\n  isotrope inspect model.xml.gz")]
     Inspect {
@@ -38,10 +58,10 @@ pub(crate) struct Common {
     /// Repeat a run exactly [default: a fresh one, which is reported]
     #[arg(long, global = true, value_name = "S")]
     pub seed: Option<u64>,
-    /// The draws do not depend on it [default: all cores]
+    /// The result does not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "T")]
     pub threads: Option<usize>,
-    /// Stop after this long, and keep the draws so far
+    /// Stop after this long, and keep the result so far
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
     /// Print one JSON object in place of the summary
@@ -84,12 +104,28 @@ pub(crate) struct SampleArguments {
     pub rounding: RoundingName,
 }
 
+#[derive(Debug, Args)]
+pub(crate) struct MeasureArguments {
+    #[arg(help = INPUT)]
+    pub input: PathBuf,
+    /// The standard error of the logarithm, which is about the relative error
+    #[arg(long, value_name = "E", default_value_t = VolumeOptions::default().error, allow_negative_numbers = true)]
+    pub error: f64,
+}
+
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum RoundingName {
     Auto,
     Sampling,
     Ellipsoid,
     None,
+}
+
+/// Parses the `name` of one of `all`.
+fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(move |text| {
+        all.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(&text)).ok_or("no such name")
+    })
 }
 
 fn walk_names() -> String {

@@ -8,6 +8,7 @@
 
 mod arguments;
 mod inspect;
+mod measure;
 mod progress;
 mod reply;
 mod sample;
@@ -28,7 +29,7 @@ use reply::{BAD_INPUT, INTERRUPTED};
 /// Runs the command as a process does: it handles Ctrl-C, prints, and returns the exit status.
 pub fn main(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     static INTERRUPT: AtomicBool = AtomicBool::new(false);
-    // The first Ctrl-C keeps the draws so far, and a second one does not wait for that.
+    // The first Ctrl-C keeps the result so far, and a second one does not wait for that.
     // Without a handler, which an embedding program may own, Ctrl-C does what it did before.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPT.swap(true, Ordering::Relaxed) {
@@ -61,6 +62,8 @@ pub fn execute(arguments: impl IntoIterator<Item: Into<OsString> + Clone>, inter
     };
     let report = match &command {
         Command::Sample(arguments) => sample::run(arguments, &common, &control),
+        Command::Volume { measure, method } => measure::volume(measure, *method, &common, &control),
+        Command::Integrate { measure, moments } => measure::integrate(measure, *moments, &common, &control),
         Command::Inspect { input } => inspect::run(input, &control),
     };
     report.map_or_else(|error| Reply::bad_input(format!("error: {error}\n")), |report| report.into_reply(&common))

@@ -37,6 +37,7 @@ impl Bar {
                 Stage::Rounding => "rounding",
                 Stage::WarmUp => "warm-up",
                 Stage::Sampling => "sampling",
+                Stage::Measuring => "measuring",
                 Stage::Writing => "writing",
             });
             shown.insert((stage, Instant::now())).1

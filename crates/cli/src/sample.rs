@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use isotrope::{Control, Error, Goal, Options, Outcome, Output, Problem, Rounding, Sample, Stage, Status};
+use isotrope::{Control, Error, Goal, Options, Output, Problem, Rounding, Sample, Stage, Status};
 use serde_json::json;
 
 use crate::arguments::{Common, RoundingName, SampleArguments};
@@ -24,36 +24,19 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
     }));
     let sampled = isotrope::sample(&problem, &options, control)?;
     record_times(&mut report, [read_time, began.elapsed() - read_time, Duration::ZERO, Duration::ZERO, Duration::ZERO]);
-    match sampled {
-        Outcome::Empty(conflict) => {
-            let explanation = wording::empty(&mut report, &problem, &conflict);
-            report.fail(Ending::EMPTY, explanation);
-        }
-        Outcome::Unbounded(runaway) => {
-            let explanation = wording::unbounded(&mut report, &problem, &runaway, false);
-            report.fail(Ending::UNBOUNDED, explanation);
-        }
-        Outcome::Halted(halt) => {
-            report.fail(Ending::of(halt), format!("{halt} during preparation, so there are no draws"));
-        }
-        Outcome::Done(sample) => {
-            let began = Instant::now();
-            control.report(Stage::Writing, None);
-            // No draws are no reason to replace a file that has some.
-            let output = output.filter(|_| sample.draws() > 0);
-            output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;
-            let write_time = began.elapsed();
-            describe(&mut report, &problem, &sample);
-            let (warm_up, sampling) = (sample.run.warm_up_time, sample.run.sampling_time);
-            let times = record_times(&mut report, [read_time, sample.preparation_time, warm_up, sampling, write_time]);
-            report.line("seconds", times);
-            let path = output.and(arguments.output.as_ref());
-            report.line(
-                "output",
-                path.map_or("none; -o FILE.csv writes the draws".into(), |path| path.display().to_string()),
-            );
-        }
-    }
+    let Some(sample) = wording::result(&mut report, &problem, sampled, "there are no draws") else { return Ok(report) };
+    let began = Instant::now();
+    control.report(Stage::Writing, None);
+    // No draws are no reason to replace a file that has some.
+    let output = output.filter(|_| sample.draws() > 0);
+    output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;
+    let write_time = began.elapsed();
+    describe(&mut report, &problem, &sample);
+    let (warm_up, sampling) = (sample.run.warm_up_time, sample.run.sampling_time);
+    let times = record_times(&mut report, [read_time, sample.preparation_time, warm_up, sampling, write_time]);
+    report.line("seconds", times);
+    let path = output.and(arguments.output.as_ref());
+    report.line("output", path.map_or("none; -o FILE.csv writes the draws".into(), |path| path.display().to_string()));
     Ok(report)
 }
 
@@ -127,7 +110,7 @@ fn describe(report: &mut Report, problem: &Problem, sample: &Sample) {
     wording::add_loops(report, problem, &sample.insight);
 }
 
-fn add_verdict(report: &mut Report, sample: &Sample) {
+pub(crate) fn add_verdict(report: &mut Report, sample: &Sample) {
     let (run, verdict) = (&sample.run, &sample.run.verdict);
     let figures = match sample
         .slowest_variable()

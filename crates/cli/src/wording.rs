@@ -1,9 +1,9 @@
 //! Phrases that more than one command uses.
 
-use isotrope::{Conflict, DEFAULT_BOUND, Density, Insight, Objective, Origin, Problem, Sense};
+use isotrope::{Conflict, DEFAULT_BOUND, Density, Insight, Objective, Origin, Outcome, Problem, Sense};
 use serde_json::json;
 
-use crate::reply::Report;
+use crate::reply::{Ending, Report};
 
 /// The most items that a sentence lists. The JSON object has all of them.
 const LISTED: usize = 6;
@@ -37,6 +37,18 @@ pub(crate) fn listed(items: impl ExactSizeIterator<Item: AsRef<str>>) -> String 
 
 pub(crate) fn names<'a>(problem: &'a Problem, variables: &[usize]) -> Vec<&'a str> {
     variables.iter().map(|&j| problem.polytope().names()[j].as_str()).collect()
+}
+
+/// The result of a job, or else `None` once the report says why there is none. `lack` ends the sentence about a stop.
+pub(crate) fn result<T>(report: &mut Report, problem: &Problem, outcome: Outcome<T>, lack: &str) -> Option<T> {
+    let (ending, explanation) = match outcome {
+        Outcome::Done(result) => return Some(result),
+        Outcome::Empty(conflict) => (Ending::EMPTY, empty(report, problem, &conflict)),
+        Outcome::Unbounded(runaway) => (Ending::UNBOUNDED, unbounded(report, problem, &runaway, false)),
+        Outcome::Halted(halt) => (Ending::of(halt), format!("{halt} during preparation, so {lack}")),
+    };
+    report.fail(ending, explanation);
+    None
 }
 
 /// Records a conflict, and gives its explanation.

@@ -84,26 +84,34 @@ impl Sample {
 
     /// The mean of one variable. It is NaN if there are no draws.
     pub fn estimate(&self, variable: usize) -> Estimate {
-        self.estimate_of(|chain, draw| self.value(chain, draw, variable))
+        self.estimate_of(&self.column(variable))
     }
 
     /// The mean of a linear function.
     pub fn estimate_objective(&self, objective: &Objective) -> Estimate {
-        let term = |chain, draw, &(j, c): &(usize, f64)| c * self.value(chain, draw, j);
-        self.estimate_of(|chain, draw| {
-            objective.terms.iter().fold(objective.constant, |sum, entry| sum + term(chain, draw, entry))
-        })
+        let value = |(chain, draw)| {
+            objective.terms.iter().fold(objective.constant, |sum, &(j, c)| sum + c * self.value(chain, draw, j))
+        };
+        self.estimate_of(&self.places().map(value).collect::<Vec<_>>())
     }
 
-    fn estimate_of(&self, quantity: impl Fn(usize, usize) -> f64 + Sync) -> Estimate {
-        let values: Vec<_> = self.places().map(|(chain, draw)| quantity(chain, draw)).collect();
+    /// The mean of any function of the variables.
+    pub fn expectation(&self, mut function: impl FnMut(&[f64]) -> f64) -> Estimate {
+        self.estimate_of(&self.points().map(|point| function(&point)).collect::<Vec<_>>())
+    }
+
+    /// From one value for each draw, chain after chain.
+    fn estimate_of(&self, values: &[f64]) -> Estimate {
         let (count, first) = (values.len() as f64, values.first().copied().unwrap_or(f64::NAN));
         let mean = first + values.iter().map(|value| value - first).sum::<f64>() / count;
         let sd = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
         let lengths = self.chain_lengths();
         let length = lengths.iter().copied().min().unwrap_or(0);
         let fill = |_, series: &mut [f64]| {
-            series.iter_mut().enumerate().for_each(|(k, x)| *x = quantity(k / length, k % length))
+            let mut rest = values;
+            for (part, own) in series.chunks_exact_mut(length).zip(&lengths) {
+                part.copy_from_slice(&rest.split_off(..*own).unwrap_or_default()[..length]);
+            }
         };
         let own_ess = isotrope_diagnostics::diagnose(1, lengths.len(), length, fill)[0].bulk_ess;
         // Too few draws to judge by themselves are as good as the run that they were thinned from.

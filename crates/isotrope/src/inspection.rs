@@ -1,8 +1,8 @@
 //! What kind of set a problem has.
 
-use isotrope_prepare::{Outcome, Presolved, Reduced, presolve_problem};
+use isotrope_prepare::{Outcome, Presolved, Reduced, Rounded, presolve_problem};
 
-use crate::preparation::{anneal, is_surely_bounded, round_body};
+use crate::preparation::{Form, anneal, is_surely_bounded};
 use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Problem, Rounding};
 
 /// What presolve has found.
@@ -37,8 +37,8 @@ pub fn inspect(problem: &Problem, control: &Control<'_>) -> Result<Inspection, E
 
 fn inspect_set(problem: &Problem, control: &Control<'_>) -> Result<Inspection, Error> {
     let set = problem.clone().with_density(Density::Uniform)?;
-    if let Some(ready) = round_body(&set) {
-        return Ok(Inspection::Bounded { findings: ready.findings, insight: Insight::default() });
+    if let Some((_, findings)) = <Rounded as Form>::of_round_body(&set) {
+        return Ok(Inspection::Bounded { findings, insight: Insight::default() });
     }
     let mut inspection = match presolve_problem(&set, control)? {
         Outcome::Bounded(presolved) if set.region().pieces().is_empty() => Inspection::Bounded {

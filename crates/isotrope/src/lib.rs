@@ -2,7 +2,7 @@
 //! networks.
 //!
 //! [`load`] a problem or build one from a [`Polytope`], a [`Region`] and a [`Density`]. Then [`inspect`], [`round`] or
-//! [`sample`] it.
+//! [`sample`] it, or find its [`volume`] or [`integrate`] it.
 //!
 //! ```
 //! use isotrope::{Control, Goal, Options, Outcome, Polytope, Status};
@@ -44,6 +44,8 @@ mod draws;
 mod input;
 mod insight;
 mod inspection;
+mod measuring;
+mod moments;
 mod options;
 mod preparation;
 mod rounding;
@@ -66,8 +68,11 @@ pub use isotrope_oracles::{
 use isotrope_prepare::PrepareError;
 pub use isotrope_prepare::{Conflict, Findings, Rounding};
 pub use isotrope_riemannian as riemannian;
+pub use isotrope_volume::{LogEstimate, Method as VolumeMethod};
 use isotrope_walks::WalkError;
 pub use isotrope_walks::{Goal, Registry, Run, Status, StepSize, Verdict};
+pub use measuring::{Measurement, VolumeOptions, integrate, volume};
+pub use moments::{MOST_MOMENT_VARIABLES, Moments};
 pub use options::{Options, registry};
 pub use preparation::Outcome;
 pub use rounding::{RoundingTransform, round};

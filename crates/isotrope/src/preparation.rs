@@ -39,9 +39,31 @@ impl<T> Outcome<T> {
     }
 }
 
-/// A problem that is ready for chains.
-pub(crate) struct Ready {
-    pub rounded: Rounded,
+/// What a job needs of a rounded problem.
+pub(crate) trait Form: Sized {
+    /// The form of a problem that is round as it is.
+    fn of_round_body(problem: &Problem) -> Option<(Self, Findings)>;
+
+    fn finish(reduced: &Reduced<'_>, transform: Transform, rounding: Rounding) -> Result<Self, Error>;
+}
+
+impl Form for Rounded {
+    fn of_round_body(problem: &Problem) -> Option<(Self, Findings)> {
+        let rounded = Self::of_round_body(problem)?;
+        let dimension = rounded.target().dimension();
+        let findings =
+            Findings { dimension, point: rounded.to_variables(&vec![0.0; dimension]), ..Findings::default() };
+        Some((rounded, findings))
+    }
+
+    fn finish(reduced: &Reduced<'_>, transform: Transform, rounding: Rounding) -> Result<Self, Error> {
+        Ok(reduced.finish(transform, rounding != Rounding::None))
+    }
+}
+
+/// A problem that is ready for a job.
+pub(crate) struct Ready<F = Rounded> {
+    pub rounded: F,
     pub findings: Findings,
     pub settled: bool,
 }
@@ -50,7 +72,7 @@ pub(crate) struct Preparation<'a> {
     pub problem: &'a Problem,
     pub options: &'a Options,
     pub seed: u64,
-    /// Whether the job runs chains. It then gets an insight, and coordinates that need only be good enough.
+    /// Whether the job is to sample. It then gets an insight, and coordinates that need only be good enough.
     pub for_chains: bool,
     pub control: &'a Control<'a>,
 }
@@ -58,13 +80,16 @@ pub(crate) struct Preparation<'a> {
 impl Preparation<'_> {
     /// Prepares the problem and does the `job`, on the threads that were asked for. A `shortcut` may give the
     /// result from the presolved problem instead.
-    pub fn run<T: Send>(
+    pub fn run<F: Form, T: Send>(
         &self,
         shortcut: impl FnOnce(&Presolved<'_>) -> Result<Option<T>, Error> + Send,
-        job: impl FnOnce(Ready) -> Result<T, Error> + Send,
+        job: impl FnOnce(Ready<F>) -> Result<T, Error> + Send,
     ) -> Result<Outcome<(T, Insight)>, Error> {
         let outcome = self.options.on_threads(|| {
-            if let Some(ready) = round_body(self.problem).filter(|_| self.options.rounding == Rounding::Auto) {
+            if let Some((rounded, findings)) =
+                F::of_round_body(self.problem).filter(|_| self.options.rounding == Rounding::Auto)
+            {
+                let ready = Ready { rounded, findings, settled: true };
                 return Ok(Outcome::Done((job(ready)?, Insight::default())));
             }
             let presolved = match prepare::presolve_problem(self.problem, self.control)? {
@@ -94,17 +119,18 @@ impl Preparation<'_> {
         }
     }
 
-    fn round<T>(
+    fn round<F: Form, T>(
         &self,
         presolved: &Presolved<'_>,
-        job: impl FnOnce(Ready) -> Result<T, Error>,
+        job: impl FnOnce(Ready<F>) -> Result<T, Error>,
     ) -> Result<Outcome<T>, Error> {
         let (rounding, mut reduced) = (self.options.rounding, Reduced::new(self.problem, presolved)?);
         let Some(Fitted { mut transform, mut settled }) = reduced.fit(rounding, self.control)? else {
             return Ok(Outcome::Empty(Conflict::default()));
         };
         let law = reduced.law();
-        if law.dimension() > 0 && (rounding == Rounding::Sampling || (rounding == Rounding::Auto && law.is_opaque())) {
+        let unknown = law.is_opaque() || !(settled || self.for_chains);
+        if law.dimension() > 0 && (rounding == Rounding::Sampling || (rounding == Rounding::Auto && unknown)) {
             let target = Target::new(law, transform.clone());
             // A refusal should not have to wait for the annealing.
             self.options.registry.choose(&self.options.walk, &target)?;
@@ -124,7 +150,7 @@ impl Preparation<'_> {
             }
         }
         let findings = Findings { point: reduced.variables().apply(&transform.origin), ..presolved.findings().clone() };
-        let rounded = reduced.finish(transform, rounding != Rounding::None);
+        let rounded = F::finish(&reduced, transform, rounding)?;
         drop(reduced);
         job(Ready { rounded, findings, settled }).map(Outcome::Done)
     }
@@ -137,14 +163,6 @@ impl Preparation<'_> {
         }
         Ok(())
     }
-}
-
-/// A problem that is round as it is.
-pub(crate) fn round_body(problem: &Problem) -> Option<Ready> {
-    let rounded = Rounded::of_round_body(problem)?;
-    let dimension = rounded.target().dimension();
-    let findings = Findings { dimension, point: rounded.to_variables(&vec![0.0; dimension]), ..Findings::default() };
-    Some(Ready { rounded, findings, settled: true })
 }
 
 /// Whether the set is known to be bounded without sampling it.

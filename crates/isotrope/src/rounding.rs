@@ -1,6 +1,6 @@
 //! The rounding transform, for callers who want the coordinates themselves.
 
-use crate::preparation::Preparation;
+use crate::preparation::{Preparation, Ready};
 use crate::{Control, Error, Mat, Options, Outcome, Problem};
 
 /// The map `x = centre + matrix * y` onto the affine hull of a problem's set.
@@ -31,7 +31,7 @@ pub struct RoundingTransform {
 pub fn round(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<RoundingTransform>, Error> {
     let outcome = Preparation { problem, options, seed: options.settings()?.seed, for_chains: false, control }.run(
         |_| Ok(None),
-        |ready| {
+        |ready: Ready| {
             let centre = ready.rounded.to_variables(&vec![0.0; ready.findings.dimension]);
             Ok(RoundingTransform { centre, matrix: ready.rounded.axes(), settled: ready.settled })
         },

@@ -69,6 +69,18 @@ pub fn invert_lower(lower: MatRef<'_, f64>) -> Mat<f64> {
     inverse
 }
 
+/// `ln det(AᵀA) / 2` for a matrix `A` with independent columns. Sorting the rows and pivoting on the columns keep it
+/// accurate when their sizes differ by many digits.
+pub fn log_volume_factor(matrix: MatRef<'_, f64>) -> f64 {
+    if matrix.ncols() == 0 {
+        return 0.0;
+    }
+    let mut rows: Vec<_> = matrix.row_iter().map(|row| (row.norm_max(), row)).filter(|row| row.0 > 0.0).collect();
+    rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let qr = Mat::from_fn(rows.len(), matrix.ncols(), |i, j| rows[i].1[j]).col_piv_qr();
+    qr.thin_R().diagonal().column_vector().iter().map(|pivot| pivot.abs().ln()).sum()
+}
+
 /// The range of columns outside which `block` is zero.
 pub fn column_support(block: MatRef<'_, f64>) -> std::ops::Range<usize> {
     let used = |&j: &usize| block.col(j).iter().any(|&value| value != 0.0);

@@ -14,7 +14,7 @@ pub enum Halt {
     Interrupted,
 }
 
-/// A part of the way from a problem to its draws.
+/// A part of the way from a problem to its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Finding the affine hull and an interior point.
@@ -25,6 +25,8 @@ pub enum Stage {
     WarmUp,
     /// Drawing.
     Sampling,
+    /// Running the replicas of a volume or an integral.
+    Measuring,
     /// Writing the draws.
     Writing,
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use faer::{Mat, MatRef};
+use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{SparseRows, dense, small};
 
 use crate::symmetric::{self, WRITTEN};
-use crate::{FunctionOracle, ProblemError, Pull, short_number};
+use crate::{FunctionOracle, OracleError, ProblemError, Pull, short_number};
 
 /// The least eigenvalue of a correlation matrix, beside its largest. Smaller ones are lost in rounding.
 const LEAST_EIGENVALUE: f64 = 1e-12;
@@ -53,6 +54,24 @@ impl Density {
             Self::Dirichlet(_) => "dirichlet",
             Self::Function(_) => "function",
         }
+    }
+
+    /// The logarithm of the density at `x`.
+    pub fn log_value(&self, x: &[f64]) -> Result<f64, OracleError> {
+        Ok(match self {
+            Self::Uniform => 0.0,
+            Self::Exponential(rate) => -dot(rate, x),
+            Self::Gaussian(Gaussian { mean, sds, whitening }) => {
+                let away: Vec<_> = x.iter().zip(mean).map(|(x, mean)| x - mean).collect();
+                let independent = || away.iter().zip(sds).map(|(away, sd)| away / sd).collect();
+                let scores = whitening.as_ref().map_or_else(independent, |whitening| whitening.apply(&away));
+                -dot(&scores, &scores) / 2.0
+            }
+            Self::Dirichlet(alpha) => {
+                alpha.iter().zip(x).filter(|term| *term.0 != 1.0).map(|(alpha, x)| (alpha - 1.0) * x.ln()).sum()
+            }
+            Self::Function(oracle) => -oracle.value(x)?,
+        })
     }
 
     pub(crate) fn check(&self, variables: usize) -> Result<(), ProblemError> {
@@ -136,7 +155,17 @@ impl Gaussian {
         &self.mean
     }
 
-    /// A matrix `W` with `WᵀW = C⁻¹`, unless the variables are independent.
+    /// The logarithm of its integral over all of space, which is infinite if a variable is unweighted.
+    pub fn log_mass(&self) -> f64 {
+        let pivot = |row: &[(usize, f64)]| row.last().map_or(0.0, |entry| entry.1);
+        let log_widths: f64 = match &self.whitening {
+            Some(whitening) => whitening.iter().map(|row| -pivot(row).ln()).sum(),
+            None => self.sds.iter().map(|sd| sd.ln()).sum(),
+        };
+        log_widths + self.mean.len() as f64 * std::f64::consts::TAU.ln() / 2.0
+    }
+
+    /// A lower triangular matrix `W` with `WᵀW = C⁻¹`, unless the variables are independent.
     pub fn whitening(&self) -> Option<&SparseRows> {
         self.whitening.as_ref()
     }

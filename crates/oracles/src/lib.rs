@@ -34,6 +34,7 @@ mod target;
 mod transform;
 
 pub use affine::{Affine, Piece};
+pub use bodies::Ball;
 pub use body::{Barrier, Body, Chords, OracleError, Outline, Reflection};
 pub use closures::{
     Answer, BarrierOracle, FalseGuarantee, FunctionOracle, Guarantee, MembershipOracle, SeparationOracle,

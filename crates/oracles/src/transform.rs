@@ -1,7 +1,9 @@
 //! The change of coordinates that makes a law round.
 
 use faer::{Mat, MatRef};
-use isotrope_linalg_kernels::dense;
+use isotrope_linalg_kernels::{SparseRows, dense};
+
+use crate::Affine;
 
 /// A square matrix.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,14 @@ impl Stretch {
                 out.iter_mut().zip(scales.iter().zip(vector)).for_each(|(out, (scale, x))| *out = scale * x)
             }
             Self::Dense(matrix) => dense::apply_into(out, matrix.as_ref(), vector),
+        }
+    }
+
+    /// The logarithm of the factor by which it stretches volumes.
+    pub fn log_determinant(&self) -> f64 {
+        match self {
+            Self::Diagonal(scales) => scales.iter().map(|scale| scale.abs().ln()).sum(),
+            Self::Dense(matrix) => dense::log_volume_factor(matrix.as_ref()),
         }
     }
 
@@ -71,6 +81,15 @@ impl Transform {
     /// `y` at `z`.
     pub fn undo(&self, coordinates: &[f64]) -> Vec<f64> {
         self.inverse.apply(&coordinates.iter().zip(&self.origin).map(|(z, origin)| z - origin).collect::<Vec<_>>())
+    }
+
+    /// `y` as a function of `z`.
+    pub fn undoing(&self) -> Affine {
+        let matrix = match &self.inverse {
+            Stretch::Diagonal(scales) => SparseRows::from_diagonal(scales),
+            Stretch::Dense(matrix) => SparseRows::from_matrix(matrix.as_ref()),
+        };
+        Affine { offset: matrix.apply(&self.origin).iter().map(|moved| -moved).collect(), matrix }
     }
 
     /// The transform that applies `first`, and then this one.

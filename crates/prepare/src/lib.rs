@@ -27,7 +27,7 @@ use isotrope_oracles::{Halt, MOST_GRAM_ROWS, OracleError};
 pub use presolve::{Conflict, Findings, Outcome, Presolved, presolve, presolve_problem, runaway_variables};
 use rounding::MOST_TALL_ENTRIES;
 pub use rounding::{
-    DenseSize, Fitted, MOST_ELLIPSOID_FACETS, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid,
+    DenseSize, Fitted, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid,
 };
 pub use unrounded::Unrounded;
 

@@ -63,9 +63,8 @@ impl Annealer {
             seed: self.seed ^ self.phases.wrapping_mul(0x9E37_79B9_7F4A_7C15),
             ..Settings::default()
         };
-        let (scales, inverse) = (target.readout_units().1, self.transform.inverse.clone().into_matrix());
-        let to_point = Mat::from_fn(n, scales.len(), |i, j| if j < n { inverse[(i, j)] * scales[j] } else { 0.0 });
-        let explored = explore(&target, &Projection::new(Vec::new(), to_point), &walks, &settings, ess, control)?;
+        let to_point = Projection::new(Vec::new(), target.readout_matrix());
+        let explored = explore(&target, &to_point, &walks, &settings, ess, control)?;
 
         let lengths = explored.draws.chain_lengths();
         let points =

@@ -29,8 +29,8 @@ mod walks;
 
 pub use annealing::{Annealer, Phase};
 pub use driver::{
-    Draws, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Space, Status, StepSize, Verdict,
-    mixes_within, run,
+    Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Space, Status, StepSize,
+    Verdict, explore, mixes_within, run,
 };
 use isotrope_oracles::{Halt, OracleError};
 pub use registry::{BoundWalk, Fit, Registry, WalkFactory};

@@ -4,8 +4,8 @@
 //! no longer holds the chains back, and then drops it. A law with no finite mass never gets that far.
 
 use faer::Mat;
-use isotrope_linalg_kernels::{SparseRows, dense, small};
-use isotrope_oracles::{Affine, Control, Factor, Law, OracleError, Progress, Stage, Stretch, Target, Transform};
+use isotrope_linalg_kernels::{dense, small};
+use isotrope_oracles::{Control, Factor, Law, OracleError, Progress, Stage, Stretch, Target, Transform};
 
 use crate::driver::{FARTHEST_REACH, mixes_within};
 use crate::{Annealer, Billiard, BoundWalk, Fit, WalkError};
@@ -75,8 +75,7 @@ pub fn round_by_sampling(
     }
     let inverse = Stretch::Diagonal(scales.iter().map(|scale| 1.0 / scale).collect());
     let near = start.clone().after(Transform { origin: vec![0.0; n], matrix: Stretch::Diagonal(scales), inverse });
-    let matrix = SparseRows::from_matrix(near.inverse.clone().into_matrix().as_ref());
-    let distances = Affine { offset: matrix.apply(&near.origin).iter().map(|moved| -moved).collect(), matrix };
+    let distances = near.undoing();
 
     let report = |_: Progress| control.report(Stage::Rounding, None);
     let control = &Control { observer: Some(&report), ..*control };

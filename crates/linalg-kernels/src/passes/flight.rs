@@ -1,4 +1,4 @@
-//! Straight flight with reflections inside a polytope whose rows have unit length.
+//! Flight with reflections inside a polytope whose rows have unit length: straight, or on the arcs of a spring.
 //!
 //! The state is `A x` and `A v`. A reflection in row `j` changes `A v` by a multiple of column `j` of `A Aᵀ`, so one
 //! fused pass over the rows advances to the wall, reflects, and finds the next wall.
@@ -44,14 +44,26 @@ pub struct Path<'a> {
 /// instructions, and the other path's pass fills that wait. No path's result depends on its partner.
 #[inline]
 pub fn fly(normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
-    Arch::new().dispatch(Flights { normals, paths, cap });
+    Arch::new().dispatch(Flights::<false> { normals, paths, stiffness: 0.0, cap });
+}
+
+/// The same under `x'' = -stiffness x`, which keeps a Gaussian law exactly. The stiffness must be positive, the origin
+/// strictly inside, and no path longer than a quarter of the period.
+///
+/// Times are kept on the clock `tan(ω t / 2) / ω`, with `ω² = stiffness`. On it the motion is rational, so the time to
+/// a wall takes one square root and no trigonometry.
+#[inline]
+pub fn swing(normals: Normals<'_>, paths: &mut [Path<'_>], stiffness: f64, cap: u64) {
+    let frequency = stiffness.sqrt();
+    paths.iter_mut().for_each(|path| path.remaining = (frequency * path.remaining / 2.0).tan() / frequency);
+    Arch::new().dispatch(Flights::<true> { normals, paths, stiffness, cap });
 }
 
 /// One pass of a flight that its caller steers: `values += time * rates`, then `rates += kick * normal`.
 /// Gives the row and time of the next hit. With no wall ahead, the time is about 1e150.
 #[inline]
 pub fn fly_leg(path: &mut Path<'_>, time: f64, kick: f64, normal: &[f64]) -> (usize, f64) {
-    Arch::new().dispatch(OneLeg { path, leg: Leg { wall: 0, time, kick }, normal })
+    Arch::new().dispatch(OneLeg { path, leg: Leg { time, kick, ..Leg::NONE }, normal })
 }
 
 struct OneLeg<'a, 'b> {
@@ -65,45 +77,78 @@ impl WithSimd for OneLeg<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> (usize, f64) {
-        fused_pass(simd, self.normal, self.path, self.leg)
+        fused_pass::<S, false>(simd, self.normal, self.path, self.leg)
     }
 }
 
-pub(super) struct Flights<'a, 'b> {
+pub(super) struct Flights<'a, 'b, const ARCS: bool> {
     pub normals: Normals<'a>,
     pub paths: &'a mut [Path<'b>],
+    pub stiffness: f64,
     pub cap: u64,
 }
 
-/// What a path does in its next pass: `values += time * rates`, then `rates += kick * normal of wall`.
+/// What a path does in its next pass: `values += time * rates`, then `rates += kick * normal of wall`. On an arc the move
+/// is `values = cosine * values + time * rates`, and the rates turn with it.
 #[derive(Clone, Copy)]
 struct Leg {
     wall: usize,
     time: f64,
     kick: f64,
+    cosine: f64,
+    stiffness: f64,
 }
 
-impl WithSimd for Flights<'_, '_> {
+impl Leg {
+    /// It moves and reflects by zero, so any wall serves.
+    const NONE: Self = Self { wall: 0, time: 0.0, kick: 0.0, cosine: 1.0, stiffness: 0.0 };
+
+    /// The leg to a `wall` that is hit at some `time`, or else `None` after flying to the path's end.
+    #[inline(always)]
+    fn straight<S: Simd>(simd: S, path: &mut Path<'_>, (wall, time): (usize, f64)) -> Option<Self> {
+        if time >= path.remaining {
+            let factor = std::mem::take(&mut path.remaining);
+            AddScaled { values: path.values, factor, direction: path.rates }.with_simd(simd);
+            return None;
+        }
+        path.remaining -= time;
+        Some(Self { wall, time, kick: -2.0 * path.rates[wall], ..Self::NONE })
+    }
+
+    /// The same on an arc, with times on its own clock.
+    #[inline(always)]
+    fn arc(path: &mut Path<'_>, stiffness: f64, (wall, clock): (usize, f64)) -> Option<Self> {
+        let flown = clock.min(path.remaining);
+        let share = 2.0 / (1.0 + stiffness * flown * flown);
+        let (cosine, sine) = (share - 1.0, share * flown);
+        let turned = |value: f64, rate: f64| (cosine * value + sine * rate, cosine * rate - stiffness * sine * value);
+        if clock >= path.remaining {
+            path.remaining = 0.0;
+            for (value, rate) in path.values.iter_mut().zip(&mut *path.rates) {
+                (*value, *rate) = turned(*value, *rate);
+            }
+            return None;
+        }
+        path.remaining = (path.remaining - clock) / (1.0 + stiffness * path.remaining * clock);
+        Some(Self { wall, time: sine, kick: -2.0 * turned(path.values[wall], path.rates[wall]).1, cosine, stiffness })
+    }
+}
+
+impl<const ARCS: bool> WithSimd for Flights<'_, '_, ARCS> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { mut normals, paths, cap } = self;
+        let Self { mut normals, paths, stiffness, cap } = self;
         for pair in paths.chunks_mut(2) {
-            // The first pass moves and reflects by zero, so any wall serves.
-            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg { wall: 0, time: 0.0, kick: 0.0 }));
+            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg { stiffness, ..Leg::NONE }));
             while legs.iter().any(Option::is_some) {
                 for (path, next) in pair.iter_mut().zip(&mut legs) {
                     let Some(leg) = next.take() else { continue };
-                    let (wall, time) = fused_pass(simd, normals.column(simd, leg.wall, path.values.len()), path, leg);
-                    if time >= path.remaining {
-                        let factor = std::mem::take(&mut path.remaining);
-                        AddScaled { values: path.values, factor, direction: path.rates }.with_simd(simd);
-                    } else {
-                        path.remaining -= time;
-                        path.reflections += 1;
-                        *next = (path.reflections <= cap).then_some(Leg { wall, time, kick: -2.0 * path.rates[wall] });
-                    }
+                    let hit = fused_pass::<S, ARCS>(simd, normals.column(simd, leg.wall, path.values.len()), path, leg);
+                    let leg = if ARCS { Leg::arc(path, stiffness, hit) } else { Leg::straight(simd, path, hit) };
+                    path.reflections += u64::from(leg.is_some());
+                    *next = leg.filter(|_| path.reflections <= cap);
                 }
             }
         }
@@ -161,25 +206,44 @@ impl<S: Simd> Hits<S> {
 
 /// Flies one leg, and gives the row and time of the next hit.
 #[inline(always)]
-fn fused_pass<S: Simd>(simd: S, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
+fn fused_pass<S: Simd, const ARCS: bool>(simd: S, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
     const LANES: [u64; Lanes::BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
     let (walls, values) = (path.walls, S::as_mut_simd_f64s(path.values).0);
     let count = values.len();
     let (rates, normal) = (&mut S::as_mut_simd_f64s(path.rates).0[..count], &S::as_simd_f64s(normal).0[..count]);
     let (lower, upper) = (&S::as_simd_f64s(walls.lower).0[..count], &S::as_simd_f64s(walls.upper).0[..count]);
     let (time, kick) = (simd.splat_f64s(leg.time), simd.splat_f64s(leg.kick));
+    let (zero, cosine) = (simd.splat_f64s(0.0), simd.splat_f64s(leg.cosine));
+    let (stiffness, pull) = (simd.splat_f64s(leg.stiffness), simd.splat_f64s(-leg.stiffness * leg.time));
     let (mut row, stride) = (S::as_simd_u64s(&LANES).0[0], simd.splat_u64s(S::F64_LANES as u64));
     let none = Hits::<S> { slack: simd.splat_f64s(1e150), speed: simd.splat_f64s(1.0), row };
     // A macro, because a closure would not be compiled for the instruction set of its caller.
     macro_rules! update {
         ($i:expr) => {{
-            let value = simd.mul_add_e_f64s(time, rates[$i], values[$i]);
-            let rate = simd.mul_add_e_f64s(kick, normal[$i], rates[$i]);
-            let (below, above) = (simd.sub_f64s(value, lower[$i]), simd.sub_f64s(upper[$i], value));
+            let (mut value, mut rate) = (values[$i], rates[$i]);
+            if ARCS {
+                (value, rate) =
+                    (simd.mul_f64s(cosine, value), simd.mul_add_e_f64s(pull, value, simd.mul_f64s(cosine, rate)));
+            }
+            let (value, rate) =
+                (simd.mul_add_e_f64s(time, rates[$i], value), simd.mul_add_e_f64s(kick, normal[$i], rate));
             (values[$i], rates[$i]) = (value, rate);
-            let slack = simd.select_f64s(simd.less_than_f64s(rate, simd.splat_f64s(0.0)), below, above);
+            let falls = simd.less_than_f64s(rate, zero);
+            let slack = simd.select_f64s(falls, simd.sub_f64s(value, lower[$i]), simd.sub_f64s(upper[$i], value));
+            let mut speed = simd.abs_f64s(rate);
+            if ARCS {
+                // Within a quarter period only the wall ahead can be hit, and only if there is speed left on arrival.
+                let limit = simd.select_f64s(falls, lower[$i], upper[$i]);
+                let climb = simd.mul_f64s(simd.sub_f64s(value, limit), simd.add_f64s(value, limit));
+                let arrival = simd.mul_add_e_f64s(stiffness, climb, simd.mul_f64s(rate, rate));
+                speed = simd.select_f64s(
+                    simd.less_than_f64s(zero, arrival),
+                    simd.add_f64s(speed, simd.sqrt_f64s(arrival)),
+                    zero,
+                );
+            }
             let next = simd.add_u64s(row, stride);
-            Hits::<S> { slack, speed: simd.abs_f64s(rate), row: std::mem::replace(&mut row, next) }
+            Hits::<S> { slack, speed, row: std::mem::replace(&mut row, next) }
         }};
     }
     let (mut best, mut rest, mut i) = (none, none, 0);

@@ -93,6 +93,29 @@ impl Table {
         }
         unreachable!()
     }
+
+    fn plain_swing(&self, (x, v): (&mut [f64], &mut [f64]), frequency: f64, mut duration: f64) -> u64 {
+        for reflections in 0.. {
+            let outgoing = |(i, side, limit): (usize, f64, f64)| {
+                let (p, q) = (side * plain_dot(&self.rows[i], x), side * plain_dot(&self.rows[i], v) / frequency);
+                let phase = (q.atan2(p) - (side * limit / p.hypot(q)).acos()).rem_euclid(std::f64::consts::TAU);
+                (i, if phase.is_nan() { f64::INFINITY } else { phase / frequency })
+            };
+            let walls = (0..self.rows.len()).flat_map(|i| [(i, 1.0, self.upper[i]), (i, -1.0, self.lower[i])]);
+            let (row, time) = walls.map(outgoing).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+            let (sine, cosine) = (frequency * time.min(duration)).sin_cos();
+            for (x, v) in x.iter_mut().zip(&mut *v) {
+                (*x, *v) = (cosine * *x + sine * *v / frequency, cosine * *v - sine * *x * frequency);
+            }
+            if time >= duration {
+                return reflections;
+            }
+            let kick = -2.0 * plain_dot(&self.rows[row], v);
+            v.iter_mut().zip(&self.rows[row]).for_each(|(v, a)| *v += kick * a);
+            duration -= time;
+        }
+        unreachable!()
+    }
 }
 
 fn plain_dot(left: &[f64], right: &[f64]) -> f64 {
@@ -139,12 +162,28 @@ proptest! {
             let mut paths: Vec<_> = states.iter_mut().map(|(values, rates)| Path { walls: table.walls(), values, rates, remaining: 4.0, reflections: 0 }).collect();
             let scratch = &mut Lanes::filled(rows, 0.0);
             let normals = if stored { Normals::Gram(&gram) } else { Normals::Rows { columns: &columns, scratch } };
-            level.run(Flights { normals, paths: &mut paths, cap: 1000 });
+            level.run(Flights::<false> { normals, paths: &mut paths, stiffness: 0.0, cap: 1000 });
             for (path, velocity) in paths.iter().zip(&velocities) {
                 let (mut x, mut v) = (vec![0.0; dimension], velocity.clone());
                 prop_assert_eq!(path.reflections, table.plain_flight(&mut x, &mut v, 4.0));
                 prop_assert!(close(path.values, &table.times(&x)) && close(path.rates, &table.times(&v)));
             }
+        });
+    }
+
+    #[test]
+    fn arcs_match_trigonometry(seed: u64, rows in 6..90usize, dimension in 2..6usize, frequency in 0.01..3.0f64) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let (table, duration) = (Table::random(&mut rng, rows, dimension), (1.5 / frequency).min(2.0));
+        let [start, velocity] = [0.2, 4.0].map(|size| vector(&mut rng, dimension).iter().map(|x| size * x).collect::<Vec<_>>());
+        let (mut x, mut v) = (start.clone(), velocity.clone());
+        let reflections = table.plain_swing((&mut x, &mut v), frequency, duration);
+        for_each_level!(|level| {
+            let (mut values, mut rates) = (table.times(&start), table.times(&velocity));
+            let mut paths = [Path { walls: table.walls(), values: &mut values, rates: &mut rates, remaining: (frequency * duration / 2.0).tan() / frequency, reflections: 0 }];
+            level.run(Flights::<true> { normals: Normals::Gram(&table.gram()), paths: &mut paths, stiffness: frequency * frequency, cap: 1000 });
+            prop_assert_eq!(paths[0].reflections, reflections);
+            prop_assert!(close(&values, &table.times(&x)) && close(&rates, &table.times(&v)));
         });
     }
 

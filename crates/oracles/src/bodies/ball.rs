@@ -1,4 +1,4 @@
-//! The Euclidean unit ball. Every query costs `O(n)`, and its barrier is `-ln(1 - |x|²)`.
+//! The Euclidean ball. Every query costs `O(n)`, and its barrier is `-ln(r² - |x|²)`.
 
 use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
@@ -7,32 +7,52 @@ use isotrope_linalg_kernels::{dense, small};
 
 use crate::{Barrier, Body, Chords, OracleError, Outline, Reflection};
 
-/// `{x : |x| <= 1}` in the given dimension.
+/// `{x : |x| <= radius}`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ball(pub usize);
+pub struct Ball {
+    /// The number of coordinates.
+    pub dimension: usize,
+    /// Positive.
+    pub radius: f64,
+}
+
+impl Ball {
+    fn room(&self, x: &[f64]) -> f64 {
+        self.radius * self.radius - dot(x, x)
+    }
+
+    fn ends(&self, x: &[f64], direction: &[f64]) -> (f64, f64) {
+        let (speed, outward) = (dot(direction, direction), dot(x, direction));
+        if speed == 0.0 {
+            return (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        let half = (outward * outward + speed * self.room(x).max(0.0)).sqrt();
+        ((-half - outward) / speed, (half - outward) / speed)
+    }
+}
 
 impl Body for Ball {
     fn dimension(&self) -> usize {
-        self.0
+        self.dimension
     }
 
     fn outline(&self) -> Option<Outline> {
-        let spread = (self.0 as f64 + 2.0).sqrt().recip();
-        Some(Outline { centre: vec![0.0; self.0], spread, radius: 1.0, isotropic: true })
+        let spread = self.radius / (self.dimension as f64 + 2.0).sqrt();
+        Some(Outline { centre: vec![0.0; self.dimension], spread, radius: self.radius, isotropic: true })
     }
 
     fn contains(&self, x: &[f64], _: &mut [f64]) -> Result<bool, OracleError> {
-        Ok(dot(x, x) <= 1.0)
+        Ok(self.room(x) >= 0.0)
     }
 
     fn separate(&self, x: &[f64], normal: &mut [f64], _: &mut [f64]) -> Result<Option<f64>, OracleError> {
-        let square = dot(x, x);
+        let length = dot(x, x).sqrt();
         normal.copy_from_slice(x);
-        Ok((square >= 1.0).then(|| square - square.sqrt()))
+        Ok((length >= self.radius).then_some(length * (length - self.radius)))
     }
 
     fn work(&self) -> u64 {
-        self.0 as u64 + 150
+        self.dimension as u64 + 150
     }
 
     fn as_chords(&self) -> Option<&dyn Chords> {
@@ -48,18 +68,9 @@ impl Body for Ball {
     }
 }
 
-fn chord(x: &[f64], direction: &[f64]) -> (f64, f64) {
-    let (speed, outward, room) = (dot(direction, direction), dot(x, direction), (1.0 - dot(x, x)).max(0.0));
-    if speed == 0.0 {
-        return (f64::NEG_INFINITY, f64::INFINITY);
-    }
-    let half = (outward * outward + speed * room).sqrt();
-    ((-half - outward) / speed, (half - outward) / speed)
-}
-
 impl Chords for Ball {
     fn chord(&self, x: &[f64], direction: &[f64], _: &mut [f64]) -> Result<(f64, f64), OracleError> {
-        Ok(chord(x, direction))
+        Ok(self.ends(x, direction))
     }
 }
 
@@ -72,7 +83,7 @@ impl Reflection for Ball {
         normal: &mut [f64],
         _: &mut [f64],
     ) -> Result<Option<f64>, OracleError> {
-        let time = chord(x, velocity).1;
+        let time = self.ends(x, velocity).1;
         normal.iter_mut().zip(x.iter().zip(velocity)).for_each(|(normal, (x, v))| *normal = x + time * v);
         Ok((time < horizon).then_some(time))
     }
@@ -90,7 +101,7 @@ impl Barrier for Ball {
         mut out: MatMut<'_, f64>,
         radial: &mut [f64],
     ) -> Result<bool, OracleError> {
-        let room = 1.0 - dot(x, x);
+        let room = self.room(x);
         if room > 0.0 {
             dense::apply_into(radial, basis.transpose(), x);
             let radial = MatRef::from_row_major_slice(&radial[..basis.ncols()], 1, basis.ncols());
@@ -107,7 +118,7 @@ impl Barrier for Ball {
         [second, third]: [&mut [f64]; 2],
         _: &mut [f64],
     ) -> Result<bool, OracleError> {
-        let room = 1.0 - dot(x, x);
+        let room = self.room(x);
         let (outward, speed) = (2.0 * dot(x, v) / room, 2.0 * dot(v, v) / room);
         for ((second, third), (x, v)) in second.iter_mut().zip(third).zip(x.iter().zip(v)) {
             *second = 2.0 * (v + outward * x) / room;

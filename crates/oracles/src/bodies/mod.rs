@@ -5,7 +5,7 @@ mod lp_ball;
 mod psd_cone;
 mod union;
 
-pub(crate) use ball::Ball;
+pub use ball::Ball;
 pub(crate) use lp_ball::LpBall;
 pub(crate) use psd_cone::PsdCone;
 pub(crate) use union::Union;

@@ -12,7 +12,7 @@ use crate::{Affine, Piece, Polytope, ProblemError, Pull, symmetric};
 impl Region {
     /// The Euclidean unit ball.
     pub fn ball(dimension: usize) -> Result<Self, ProblemError> {
-        Self::of(Arc::new(Ball(dimension)))
+        Self::of(Arc::new(Ball { dimension, radius: 1.0 }))
     }
 
     /// The unit ball of the `p`-norm, for `p` from 1 to infinity.

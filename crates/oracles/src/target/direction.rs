@@ -125,7 +125,7 @@ impl Target {
             return self;
         }
         let axis = |(k, column): (usize, &[(usize, f64)])| {
-            let length = match &self.inverse {
+            let length = match &*self.inverse {
                 Stretch::Diagonal(scales) => scales[k].abs(),
                 Stretch::Dense(matrix) => dot(matrix.col_as_slice(k), matrix.col_as_slice(k)).sqrt(),
             };
@@ -145,7 +145,7 @@ impl Target {
 
     /// The axes. The first call may prepare a table for them.
     pub fn axes(&self) -> Axes<'_> {
-        Axes(match (&self.sparse_axes, &self.map) {
+        Axes(match (&self.sparse_axes, &*self.map) {
             (Some(axes), _) => Source::Sparse(axes),
             (None, Map::Diagonal { scales, dimension }) => {
                 Source::Diagonal { scales, block: Lanes::padded(*dimension) }

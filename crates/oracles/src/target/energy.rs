@@ -53,7 +53,7 @@ impl Target {
     /// The value of the function oracle; 0 if there is none.
     #[inline]
     pub fn function_value(&self, values: &[f64]) -> Result<f64, OracleError> {
-        self.function.as_ref().map_or(Ok(0.0), |(rows, oracle)| oracle.value(&values[rows.clone()]))
+        self.function.as_ref().map_or(Ok(0.0), |(rows, oracle)| Ok(self.power * oracle.value(&values[rows.clone()])?))
     }
 
     /// The work of [`potential`](Self::potential).
@@ -136,6 +136,7 @@ impl Target {
         bases.zip(exponents).for_each(|(row, exponent)| weights[row] = -exponent / values[row]);
         if let Some((own, oracle)) = &self.function {
             oracle.gradient(&values[own.clone()], &mut weights[own.clone()])?;
+            weights[own.clone()].iter_mut().for_each(|weight| *weight *= self.power);
         }
         Ok(rows)
     }

@@ -1,10 +1,10 @@
-//! Straight flight with mirror reflections: the one kernel under the billiard, the bouncy particle and reflective HMC.
+//! Flight with mirror reflections: the one kernel under the billiard, the bouncy particle, reflective HMC and cooling.
 
 use faer::MatMut;
 use isotrope_linalg_kernels::passes::{self, Normals, Path, add_scaled, dot};
 use isotrope_linalg_kernels::{Lanes, dense};
 
-use super::map::Map;
+use super::map::{DenseMap, Map};
 use super::{Scratch, Target};
 use crate::OracleError;
 
@@ -37,7 +37,7 @@ impl Target {
     fn gram(&self) -> Option<&[f64]> {
         let (length, walls) = (self.length(), Lanes::padded(self.lengths.len()));
         // In few dimensions, computing a column of products is about as quick as fetching it from a large matrix.
-        let (Map::Dense(map), true) = (&self.map, length <= (200 * self.dimension()).clamp(4000, MOST_GRAM_ROWS))
+        let (Map::Dense(map), true) = (&*self.map, length <= (200 * self.dimension()).clamp(4000, MOST_GRAM_ROWS))
         else {
             return None;
         };
@@ -63,20 +63,38 @@ impl Flight<'_> {
         cap: u64,
         scratch: [&mut [f64]; N],
     ) -> Result<u64, OracleError> {
-        let target = self.target;
-        let (Map::Dense(map), []) = (&target.map, target.pieces()) else {
+        let (Map::Dense(map), []) = (&*self.target.map, self.target.pieces()) else {
             let alone = |(path, scratch)| self.fly_bouncing(path, cap, scratch, |_, _, _| Ok(None));
             return paths.iter_mut().zip(scratch).map(alone).sum();
         };
-        let (normals, pass) = match (self.gram, scratch.into_iter().next()) {
-            (Some(gram), _) => (Normals::Gram(gram), target.pass_work()),
-            (None, scratch) => {
-                let scratch = target.split(scratch.unwrap_or_default()).row;
-                (Normals::Rows { columns: &map.columns, scratch }, target.pass_work() + map.columns.len() as u64)
-            }
-        };
+        let (normals, pass) = self.normals(map, scratch.into_iter().next().unwrap_or_default());
         passes::fly(normals, paths, cap);
         Ok(paths.iter().map(|path| (path.reflections + 2) * pass).sum())
+    }
+
+    /// The same on arcs, as [`passes::swing`] flies them, with the scratch memory of any one chain.
+    ///
+    /// # Panics
+    /// Unless the target is a polytope in the coordinates of a dense transform.
+    #[inline]
+    pub fn swing(&self, paths: &mut [Path<'_>], stiffness: f64, cap: u64, scratch: &mut [f64]) -> u64 {
+        let (Map::Dense(map), []) = (&*self.target.map, self.target.pieces()) else { panic!("arcs need dense walls") };
+        let (normals, pass) = self.normals(map, scratch);
+        passes::swing(normals, paths, stiffness, cap);
+        paths.iter().map(|path| (path.reflections + 2) * (pass + self.target.pass_work())).sum()
+    }
+
+    /// Where reflections get their normals, and the work of one.
+    #[inline]
+    fn normals<'n>(&'n self, map: &'n DenseMap, scratch: &'n mut [f64]) -> (Normals<'n>, u64) {
+        let pass = self.target.pass_work();
+        match self.gram {
+            Some(gram) => (Normals::Gram(gram), pass),
+            None => {
+                let scratch = self.target.split(scratch).row;
+                (Normals::Rows { columns: &map.columns, scratch }, pass + map.columns.len() as u64)
+            }
+        }
     }
 
     /// Flies one path that also reflects in the gradient of the energy. Before each leg, `bounce(values, rates,

@@ -11,6 +11,7 @@ mod direction;
 mod energy;
 mod flight;
 mod map;
+mod variants;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -38,7 +39,7 @@ const SMALL_BASE: f64 = 1e-6;
 pub struct Cursor(pub Lanes);
 
 /// A body with its place in a cursor.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Placed {
     /// The body.
     pub body: Arc<dyn Body>,
@@ -59,10 +60,10 @@ struct Scratch<'a> {
     bodies: &'a mut [f64],
 }
 
-/// A [`Law`] in the coordinates of a [`Transform`], whose origin must lie inside.
-#[derive(Debug)]
+/// A [`Law`] in the coordinates of a [`Transform`], whose origin must lie inside. Clones share their matrices.
+#[derive(Clone, Debug)]
 pub struct Target {
-    map: Map,
+    map: Arc<Map>,
     /// The cursor at the origin.
     offsets: Lanes,
     lower: Lanes,
@@ -77,13 +78,15 @@ pub struct Target {
     singular: bool,
     pieces: Vec<Placed>,
     function: Option<(Range<usize>, Arc<FunctionOracle>)>,
+    /// What the law's density has been raised to.
+    power: f64,
     /// What the forms, the coordinates and the bases have been divided by.
     lengths: Vec<f64>,
     origin: Vec<f64>,
-    inverse: Stretch,
-    sparse_axes: Option<Vec<Box<[direction::Crossing]>>>,
-    gram: OnceLock<Lanes>,
-    reciprocals: OnceLock<Lanes>,
+    inverse: Arc<Stretch>,
+    sparse_axes: Option<Arc<[Box<[direction::Crossing]>]>>,
+    gram: Arc<OnceLock<Lanes>>,
+    reciprocals: Arc<OnceLock<Lanes>>,
 }
 
 impl Target {
@@ -144,9 +147,10 @@ impl Target {
             weighted: first_weighted / Lanes::BLOCK * Lanes::BLOCK..Lanes::padded(last_weighted),
             exponents: law.powers.exponents.clone(),
             sparse_axes: None,
-            gram: OnceLock::new(),
-            reciprocals: OnceLock::new(),
-            map,
+            gram: Arc::default(),
+            reciprocals: Arc::default(),
+            power: 1.0,
+            map: Arc::new(map),
             offsets,
             frame,
             singular,
@@ -154,7 +158,7 @@ impl Target {
             function,
             lengths,
             origin,
-            inverse,
+            inverse: Arc::new(inverse),
         }
     }
 
@@ -231,6 +235,16 @@ impl Target {
     pub fn point_of(&self, readout: &[f64]) -> Vec<f64> {
         let moves = readout.iter().zip(&self.lengths[self.frame.clone()]).map(|(value, length)| value * length);
         self.inverse.apply(&moves.collect::<Vec<_>>())
+    }
+
+    /// The matrix that gives the point `y` from a readout.
+    pub fn readout_matrix(&self) -> Mat<f64> {
+        let (scales, inverse) = (self.readout_units().1, Stretch::clone(&self.inverse).into_matrix());
+        Mat::from_fn(
+            inverse.nrows(),
+            scales.len(),
+            |i, j| if j < inverse.ncols() { inverse[(i, j)] * scales[j] } else { 0.0 },
+        )
     }
 
     /// Numbers that cost nothing to read and fix the point: the frame, and after it the bases if a power is singular.

@@ -4,10 +4,12 @@ mod chart;
 mod common_point;
 mod fit;
 mod inscribed;
+mod measure;
 mod moments;
 mod propagation;
 mod recentre;
 mod reduced;
+mod round_body;
 mod size;
 mod stand_in;
 mod variable_map;
@@ -17,9 +19,11 @@ use faer::linalg::solvers::DenseSolveCore;
 pub use fit::{Fitted, Rounding};
 pub use inscribed::{MOST_ELLIPSOID_FACETS, inscribed_ellipsoid};
 use isotrope_linalg_kernels::{Lanes, SparseRows, dense};
-use isotrope_oracles::{Affine, Cursor, Density, Factor, Law, Piece, Problem, Projection, Target, Transform};
+use isotrope_oracles::{Cursor, Factor, Problem, Projection, Target};
+pub use measure::Measure;
 pub use reduced::Reduced;
 pub(crate) use reduced::{is_separable, seen_from};
+use round_body::RoundBody;
 pub use size::DenseSize;
 pub(crate) use size::MOST_TALL_ENTRIES;
 pub(crate) use variable_map::Source;
@@ -40,18 +44,8 @@ impl Rounded {
     /// The uniform law on an invertible image of a body that is isotropic by its symmetry, such as an ellipsoid, needs
     /// neither presolve nor rounding. `None` for any other problem.
     pub fn of_round_body(problem: &Problem) -> Option<Self> {
-        let ([Piece { map, body }], Density::Uniform) = (problem.region().pieces(), problem.density()) else {
-            return None;
-        };
-        let n = problem.polytope().variables();
-        let outline = body
-            .outline()
-            .filter(|outline| outline.isotropic && body.dimension() == n && problem.polytope().is_free())?;
-        let mut law = Law::independent(vec![Factor::FREE; n]);
-        let centred = Affine { offset: outline.centre.clone(), ..Affine::identity(n) };
-        law.pieces.push(Piece { map: centred, body: body.clone() });
-        let target = Target::new(&law, Transform::uniform(vec![0.0; n], outline.spread));
-
+        let RoundBody { law, transform, map, outline } = RoundBody::of(problem)?;
+        let (n, target) = (law.dimension(), Target::new(&law, transform));
         let moves: Vec<_> = outline.centre.iter().zip(&map.offset).map(|(centre, offset)| centre - offset).collect();
         let (projection, factors, anchor): (_, Vec<_>, Vec<_>) = match map.matrix.diagonal() {
             Some(diagonal) => {

@@ -137,16 +137,22 @@ pub fn mixes_within(
 }
 
 /// The draws of a short run that nobody has judged.
-pub(crate) struct Explored {
+#[derive(Clone, Debug)]
+pub struct Explored {
     /// All chains are equally long.
     pub draws: Draws,
+    /// The walk that was fastest.
     pub walk: &'static str,
+    /// Its step size, if it has one.
+    pub step_size: Option<f64>,
+    /// Its steps between two draws.
+    pub thinning: u64,
     /// About how many are effective; `None` if the chains did not mix.
     pub ess: Option<f64>,
 }
 
 /// Warms up, and then draws what should be `ess` effective samples.
-pub(crate) fn explore(
+pub fn explore(
     space: &dyn Space,
     projection: &Projection,
     walks: &[BoundWalk<'_>],
@@ -161,7 +167,14 @@ pub(crate) fn explore(
         let length = (ess as f64 / plan.effective / settings.chains as f64).ceil() as usize;
         ensemble.extend_to(length, |_| control.report(Stage::Sampling, None))?;
     }
-    Ok(Explored { walk: walks[ensemble.gait.walk].name, ess: plan.map(|_| ess as f64), draws: ensemble.into_draws() })
+    let Gait { walk, step_size, thinning } = ensemble.gait;
+    Ok(Explored {
+        walk: walks[walk].name,
+        step_size,
+        thinning,
+        ess: plan.map(|_| ess as f64),
+        draws: ensemble.into_draws(),
+    })
 }
 
 fn check(

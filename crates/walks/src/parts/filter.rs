@@ -8,14 +8,16 @@ use rand_distr::Exp1;
 
 use super::Layout;
 
-/// The value that `cache` holds in its first number, after computing it if its second number does not say so.
+/// The value that `cache` holds in its first number, after computing it unless its second number is the `key`, which
+/// must not be 0.
 #[inline]
 pub(crate) fn cached(
     cache: &mut [f64],
+    key: f64,
     compute: impl FnOnce() -> Result<f64, OracleError>,
 ) -> Result<&mut f64, OracleError> {
-    if cache[1] == 0.0 {
-        (cache[0], cache[1]) = (compute()?, 1.0);
+    if cache[1] != key {
+        (cache[0], cache[1]) = (compute()?, key);
     }
     Ok(&mut cache[0])
 }
@@ -80,7 +82,7 @@ impl<'a> Filter<'a> {
             return Ok(false);
         }
         let [cache, trial, scratch] = self.layout.split(part);
-        let present = cached(cache, || self.target.potential(values))?;
+        let present = cached(cache, self.target.power(), || self.target.potential(values))?;
         trial.copy_from_slice(values);
         direction.shift(trial, distance);
         let energy = self.target.energy_within_walls(trial, scratch)?;

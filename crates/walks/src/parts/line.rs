@@ -128,7 +128,7 @@ impl<'a> LineSampler<'a> {
         let (mut tally, length) = (Tally::step(false, 0), ends[1].distance - ends[0].distance);
         let only_ends = powers == ends.iter().filter(|end| end.power.is_some()).count() && line.quadratic == (0.0, 0.0);
         let try_work = LOG_WORK * powers as u64 + if self.asks { self.work.1 } else { 0 };
-        let present = cached(cache, || target.function_value(values))?;
+        let present = cached(cache, target.power(), || target.function_value(values))?;
         // The rise of the energy in a move, with the function's value at its end. Some powers are left out.
         let mut rise = |values: &[f64], line: &Line<'_>, distance: f64, skipped: [Option<usize>; 2], present: f64| {
             let asked = if self.asks { target.oracle_energy(values, direction, distance, scratch)? } else { 0.0 };

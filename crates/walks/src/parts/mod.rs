@@ -14,4 +14,5 @@ pub use filter::{Filter, accepts};
 pub use layout::Layout;
 pub use line::LineSampler;
 pub use local_norm::{LocalNorm, Weighting};
-pub(crate) use paths::{BEST_DURATION, reflection_cap, tune_duration};
+pub use paths::reflection_cap;
+pub(crate) use paths::{BEST_DURATION, tune_duration};

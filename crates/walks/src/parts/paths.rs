@@ -12,7 +12,7 @@ pub(crate) const BEST_DURATION: f64 = 1.8;
 const CHEAP_FLIGHT: f64 = 0.9;
 
 /// A number of reflections that tuned paths do not reach.
-pub(crate) fn reflection_cap(target: &Target) -> u64 {
+pub fn reflection_cap(target: &Target) -> u64 {
     1000 + 100 * target.dimension() as u64
 }
 

@@ -102,7 +102,7 @@ impl Walk for Dikin<'_> {
         let [cache, first, second, tangent, step, rates, workspace, filter] = self.layout.split(&mut memory.numbers);
         let (here, there) = if memory.position == 0 { (first, second) } else { (second, first) };
         let (n, mut work) = (self.target.dimension(), self.target.gradient_work() + self.target.energy_work());
-        let half_log_det = cached(cache, || {
+        let half_log_det = cached(cache, 1.0, || {
             let factored = self.norm.factor(&cursor.0, here, workspace)?;
             self.norm.tangent(here, tangent, workspace);
             factored

@@ -1,0 +1,126 @@
+//! Volumes of convex and star-shaped bodies, and integrals of log-concave functions, in logarithms and with errors.
+//!
+//! A *replica* starts from an exact draw of a law whose mass is known, and follows a route of laws to the one that is
+//! wanted. It gathers a weight on the way, whose mean is exactly the integral, however slowly the walk mixes. Slow
+//! mixing only scatters the weights. Replicas are independent, so their scatter is an honest error.
+//!
+//! ```
+//! use isotrope_oracles::{Control, Factor, Law, Transform};
+//! use isotrope_volume::{Settings, integrate};
+//!
+//! // The cube [-1, 1]¹⁰, whose coordinates have the standard deviation 0.58.
+//! let cube = Law::independent(vec![Factor::between(-1.0, 1.0); 10]);
+//! let run = integrate(cube, Transform::uniform(vec![0.0; 10], 0.58), &Settings::default(), &Control::default())?;
+//! let volume = run.estimate.unwrap();
+//! assert!((volume.log_value - 1024f64.ln()).abs() < 5.0 * volume.std_error && volume.std_error < 0.1);
+//! # Ok::<(), isotrope_walks::WalkError>(())
+//! ```
+
+mod campaign;
+mod entrance;
+mod estimate;
+mod meter;
+mod routes;
+mod schedule;
+
+use campaign::Campaign;
+pub use estimate::LogEstimate;
+use isotrope_oracles::{Control, Law, Transform};
+use isotrope_walks::{Status, WalkError};
+
+/// A smaller error would take a small body weeks.
+const LEAST_ERROR: f64 = 1e-5;
+/// With a smaller Dirichlet alpha, a noticeable part of the mass lies below the smallest number.
+const LEAST_ALPHA: f64 = 0.02;
+
+/// The route from a known mass to the wanted one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// The faster one for the body.
+    #[default]
+    Auto,
+    /// A narrow Gaussian widens while the density takes its place.
+    GaussianCooling,
+    /// A ball grows until it holds the body. It needs the uniform density.
+    Balls,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 3] = [Self::Auto, Self::GaussianCooling, Self::Balls];
+
+    /// The name that users choose it by.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::GaussianCooling => "gaussian-cooling",
+            Self::Balls => "balls",
+        }
+    }
+}
+
+/// What a run is asked to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// The standard error of the logarithm, which is about the relative error. Default: 0.1.
+    pub error: f64,
+    /// Default: [`Method::Auto`].
+    pub method: Method,
+    /// Fixes every random choice. Default: 0.
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { error: 0.1, method: Method::Auto, seed: 0 }
+    }
+}
+
+impl Settings {
+    /// Fails on a setting that no body could serve.
+    pub fn check(&self) -> Result<(), WalkError> {
+        let fault = || WalkError::BadSetting(format!("the error must be a number of at least {LEAST_ERROR:e}"));
+        (self.error.is_finite() && self.error >= LEAST_ERROR).then_some(()).ok_or_else(fault)
+    }
+}
+
+/// What a run has found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// [`Status::Converged`] once the asked error is met.
+    pub status: Status,
+    /// `None` if the run ended before its weights agreed well enough to tell their own error.
+    pub estimate: Option<LogEstimate>,
+    /// The method that was used.
+    pub method: Method,
+    /// The replicas that the estimate rests on.
+    pub replicas: usize,
+}
+
+/// Integrates the density of `law`, scaled to be 1 at the origin of `transform`, on the current rayon pool. The
+/// transform should make the law nearly isotropic.
+pub fn integrate(law: Law, transform: Transform, settings: &Settings, control: &Control<'_>) -> Result<Run, WalkError> {
+    settings.check()?;
+    if law.powers.exponents.iter().any(|exponent| exponent + 1.0 < 0.999 * LEAST_ALPHA) {
+        return Err(WalkError::BadSetting(format!(
+            "an integral needs every Dirichlet alpha to be at least {LEAST_ALPHA}"
+        )));
+    }
+    let method = routes::choose(&law, settings.method)?;
+    let without_replicas = |status, estimate| Run { status, estimate, method, replicas: 0 };
+    if law.dimension() == 0 {
+        return Ok(without_replicas(Status::Converged, Some(LogEstimate { log_value: 0.0, std_error: 0.0 })));
+    }
+    let log_determinant = transform.matrix.log_determinant();
+    let route = match routes::lay(method, law, transform, settings.seed, control) {
+        Ok(Some(route)) => route,
+        Ok(None) => return Ok(without_replicas(Status::NotConverged, None)),
+        Err(WalkError::Halted(halt)) => return Ok(without_replicas(Status::Halted(halt), None)),
+        Err(error) => return Err(error),
+    };
+    let mut campaign = Campaign::new(&*route, settings, control);
+    let status = campaign.run()?;
+    let (estimate, replicas) = campaign.best().unzip();
+    let estimate = estimate.map(|estimate| estimate.shifted(log_determinant));
+    Ok(Run { status, estimate, method, replicas: replicas.unwrap_or(0) })
+}
