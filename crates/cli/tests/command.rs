@@ -77,6 +77,13 @@ impl Desk {
             (r"ESS [\d,]+ \(\w+;", "ESS # (NAME;"),
             (r"the (billiard|coordinate) walk,", "the WALK walk,"),
             (r#""seconds":\{[^}]*\}"#, r#""seconds":{...}"#),
+            (
+                r"(?m)^((?:volume|integral|probability) +)[\d.]+(e-?\d+), with 95% confidence from .*",
+                "$1#, with 95% ...",
+            ),
+            (r"(?m)^((?:logarithm|seconds) +)[\d.-]+", "$1#"),
+            (r"[\d,]{2,} replicas", "# replicas"),
+            (r"= [\d.e-]+ ±", "= # ±"),
             (r"(?m)^(interior point +).*", "$1..."),
             (r#"(cannot \w+ it): .*"#, "$1: CAUSE"),
         ];
@@ -135,6 +142,38 @@ fn failures() {
             "sample simplex:2 --start outside.csv",
         ],
     );
+}
+
+#[test]
+fn measurements() {
+    Desk::new().pin(
+        "measurements",
+        &[
+            "volume cell.json --seed 1",
+            "volume point.json --seed 1",
+            "volume square.ext --method BALLS --seed 1",
+            "integrate tail.json --seed 1 --moments",
+            "volume tail.json",
+            "volume starved.json --quiet --json",
+            "integrate level.json",
+            "volume cube:3 --time-limit 0",
+            "volume cube:3 --error 0",
+            "volume cube:3 --method guess",
+        ],
+    );
+}
+
+#[test]
+fn an_integral_has_its_figures_in_json() {
+    let (exit, report) = Desk::new().json("integrate tail.json --error 0.02 --moments --seed 1");
+    let near = |found: &Value, error: &Value, exact: f64| {
+        (found.as_f64().unwrap() - exact).abs() < 4.5 * error.as_f64().unwrap()
+    };
+    let log_width = std::f64::consts::TAU.ln() / 2.0;
+    assert!(exit == 0 && near(&report["log_integral"], &report["std_error"], -803.689_503_480_5 + log_width));
+    assert!(near(&report["log_probability"], &report["std_error"], -803.689_503_480_5 - log_width));
+    assert!(near(&report["centroid"][0], &report["centroid_std_error"][0], 40.024_968_847_2));
+    assert!(near(&report["covariance"][1][1], &report["covariance_std_error"][1][1], 1.0));
 }
 
 #[test]

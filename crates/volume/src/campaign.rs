@@ -4,7 +4,7 @@
 
 use isotrope_linalg_kernels::Lanes;
 use isotrope_oracles::{Control, Cursor, OracleError};
-use isotrope_walks::{Chain, Status, WalkError};
+use isotrope_walks::{Chain, WalkError};
 use rayon::prelude::*;
 
 use crate::estimate::{CREDIBLE_VARIANCE, variance};
@@ -47,14 +47,6 @@ impl<'a> Campaign<'a> {
         Self { route, settings, control, streams: 0, steps, log_weights: Vec::new(), earlier: None }
     }
 
-    pub fn run(&mut self) -> Result<Status, WalkError> {
-        match self.converge() {
-            Ok(met) => Ok(if met { Status::Converged } else { Status::NotConverged }),
-            Err(WalkError::Halted(halt)) => Ok(Status::Halted(halt)),
-            Err(error) => Err(error),
-        }
-    }
-
     /// The estimate so far, and its replicas.
     pub fn best(&self) -> Option<(LogEstimate, usize)> {
         let present = self.estimate().map(|estimate| (estimate, self.log_weights.len()));
@@ -69,7 +61,8 @@ impl<'a> Campaign<'a> {
         LogEstimate::of_weights(&self.log_weights, 1.0 / steps)
     }
 
-    fn converge(&mut self) -> Result<bool, WalkError> {
+    /// Runs until the error is met. False if longer replicas scatter no less.
+    pub fn converge(&mut self) -> Result<bool, WalkError> {
         let (mut lowest, mut stalls) = (f64::INFINITY, 0);
         while stalls < MOST_STALLS {
             let costs = Costs::new(&self.extend_to(PILOT_REPLICAS, &Gauge::new(self.control))?, &self.steps);

@@ -60,6 +60,11 @@ impl Entrance {
         Ok(Self { shape, scale: reaches[INSIDE.0] })
     }
 
+    /// How often its volume in `n` dimensions must double for its scale to reach `radius`.
+    pub fn doublings(&self, n: usize, radius: f64) -> usize {
+        (n as f64 * (radius / self.scale).log2()).ceil().max(0.0) as usize
+    }
+
     /// Draws until `hits` points, at least two, have fallen inside. Gives the last, and the logarithm of an unbiased
     /// estimate of the mass, which is independent of it.
     pub fn enter(

@@ -106,21 +106,35 @@ pub fn integrate(law: Law, transform: Transform, settings: &Settings, control: &
             "an integral needs every Dirichlet alpha to be at least {LEAST_ALPHA}"
         )));
     }
-    let method = routes::choose(&law, settings.method)?;
-    let without_replicas = |status, estimate| Run { status, estimate, method, replicas: 0 };
-    if law.dimension() == 0 {
-        return Ok(without_replicas(Status::Converged, Some(LogEstimate { log_value: 0.0, std_error: 0.0 })));
+    let mut run = Run { status: Status::NotConverged, estimate: None, method: settings.method, replicas: 0 };
+    match run.fill(law, transform, settings, control) {
+        Err(WalkError::Halted(halt)) => Ok(Run { status: Status::Halted(halt), ..run }),
+        outcome => outcome.map(|()| run),
     }
-    let log_determinant = transform.matrix.log_determinant();
-    let route = match routes::lay(method, law, transform, settings.seed, control) {
-        Ok(Some(route)) => route,
-        Ok(None) => return Ok(without_replicas(Status::NotConverged, None)),
-        Err(WalkError::Halted(halt)) => return Ok(without_replicas(Status::Halted(halt), None)),
-        Err(error) => return Err(error),
-    };
-    let mut campaign = Campaign::new(&*route, settings, control);
-    let status = campaign.run()?;
-    let (estimate, replicas) = campaign.best().unzip();
-    let estimate = estimate.map(|estimate| estimate.shifted(log_determinant));
-    Ok(Run { status, estimate, method, replicas: replicas.unwrap_or(0) })
+}
+
+impl Run {
+    /// Keeps what it has found, even if it is stopped.
+    fn fill(
+        &mut self,
+        law: Law,
+        transform: Transform,
+        settings: &Settings,
+        control: &Control<'_>,
+    ) -> Result<(), WalkError> {
+        self.method = routes::choose(&law, &transform, settings, control)?;
+        if law.dimension() == 0 {
+            (self.status, self.estimate) = (Status::Converged, Some(LogEstimate { log_value: 0.0, std_error: 0.0 }));
+            return Ok(());
+        }
+        let log_determinant = transform.matrix.log_determinant();
+        let Some(route) = routes::lay(self.method, law, transform, settings.seed, control)? else { return Ok(()) };
+        let mut campaign = Campaign::new(&*route, settings, control);
+        let met = campaign.converge();
+        if let Some((estimate, replicas)) = campaign.best() {
+            (self.estimate, self.replicas) = (Some(estimate.shifted(log_determinant)), replicas);
+        }
+        self.status = if met? { Status::Converged } else { Status::NotConverged };
+        Ok(())
+    }
 }

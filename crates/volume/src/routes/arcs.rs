@@ -7,8 +7,8 @@
 //! Paninski, "Exact Hamiltonian Monte Carlo for truncated multivariate Gaussians", J. Comput. Graph. Stat. 23(2), 2014.
 
 use faer::{Mat, MatMut, MatRef};
-use isotrope_linalg_kernels::dense;
 use isotrope_linalg_kernels::passes::dot;
+use isotrope_linalg_kernels::{Lanes, dense};
 use isotrope_oracles::{Control, Law, Path, Stretch, Target, Transform};
 use isotrope_walks::parts::{Directions, Layout, reflection_cap};
 use isotrope_walks::{Chain, Memory, WalkError};
@@ -109,8 +109,7 @@ impl Route for Arcs {
         meter: &mut Meter<'_>,
     ) -> Result<[f64; 2], WalkError> {
         let (precision, (fall, shares)) = (self.entrance.scale.powi(-2), self.cooling.shares(leg, steps));
-        let (mut squares, mut scratch) =
-            ([0.0; 2], isotrope_linalg_kernels::Lanes::filled(self.target.scratch_length(), 0.0));
+        let (mut squares, mut scratch) = ([0.0; 2], Lanes::filled(self.target.scratch_length(), 0.0));
         for (step, share) in (1..).zip(shares) {
             let place = (step - 1) as usize % BATCH;
             for (chain, square) in chains.iter_mut().zip(&mut squares) {

@@ -54,7 +54,7 @@ impl Balls {
         }
         distances.sort_by(f64::total_cmp);
         let median = distances[distances.len() / 2];
-        let doublings = (n as f64 * (median / entrance.scale).log2()).ceil().max(0.0) as usize;
+        let doublings = entrance.doublings(n, median);
         let radii =
             (0..=doublings).map(|k| entrance.scale * (k as f64 / n as f64).exp2()).chain([f64::INFINITY]).collect();
         let rows = target.pieces()[law.pieces.len() - 1].rows.clone();

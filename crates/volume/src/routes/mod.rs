@@ -9,12 +9,14 @@ mod tempering;
 use isotrope_oracles::{Control, Law, Target, Transform};
 use isotrope_walks::{Chain, Memory, WalkError};
 
-use crate::Method;
-use crate::entrance::Entrance;
+use crate::entrance::{Entrance, Shape};
 use crate::meter::Meter;
+use crate::{Method, Settings};
 
 /// Moves between two refreshes of a cursor.
 const REFRESH: u64 = 256;
+/// The work of `balls` grows with the square of its doublings. With up to so many it beats cooling.
+const FEW_DOUBLINGS: usize = 3;
 
 /// A sequence of laws, cut into legs. All have the rows of one target, in round coordinates `y`.
 pub(crate) trait Route: Sync {
@@ -41,12 +43,23 @@ fn is_uniform(law: &Law) -> bool {
     law.function.is_none() && law.powers.exponents.is_empty() && !law.factors.iter().any(|factor| factor.has_weight())
 }
 
-/// The method that serves the law, given the one that was `asked` for.
-pub(crate) fn choose(law: &Law, asked: Method) -> Result<Method, WalkError> {
-    match asked {
+/// The method that serves the law, given the one that was asked for.
+pub(crate) fn choose(
+    law: &Law,
+    transform: &Transform,
+    settings: &Settings,
+    control: &Control<'_>,
+) -> Result<Method, WalkError> {
+    match settings.method {
         Method::Balls if !is_uniform(law) => Err(WalkError::BadSetting(
             "the method `balls` needs the uniform density; choose auto or gaussian-cooling".into(),
         )),
+        Method::Auto if is_uniform(law) && !law.pieces.is_empty() && law.dimension() > 0 => {
+            let (n, target) = (law.dimension(), Target::new(law, transform.clone()));
+            let doublings =
+                Entrance::fit(Shape::Ball, &target, settings.seed, control)?.doublings(n, (n as f64).sqrt());
+            Ok(if doublings <= FEW_DOUBLINGS { Method::Balls } else { Method::GaussianCooling })
+        }
         Method::Auto => Ok(Method::GaussianCooling),
         asked => Ok(asked),
     }
