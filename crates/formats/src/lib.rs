@@ -1,7 +1,8 @@
-//! Readers of bodies and metabolic models, and writers of draws.
+//! Readers of bodies, linear programs and metabolic models, and writers of draws.
 //!
-//! [`read`] takes SBML, cobra JSON, the native JSON file and cdd/lrs `.ine` and `.ext`, each also gzipped, and tells
-//! them apart by their content. A construct that would change the set and is not supported is refused, never skipped.
+//! [`read`] takes SBML, cobra JSON, the native JSON file, MPS, CPLEX LP and cdd/lrs `.ine` and `.ext`, each also
+//! gzipped, and tells them apart by their content.
+//! A construct that would change the set and is not supported is refused, never skipped.
 //!
 //! ```
 //! let problem = isotrope_formats::parse(r#"{"A_ub": [[1, 3]], "b_ub": [6], "lb": 0}"#)?;
@@ -18,6 +19,7 @@ mod json;
 mod network;
 mod output;
 mod points;
+mod program;
 mod sbml;
 mod source;
 
@@ -29,21 +31,43 @@ pub use output::{Output, Table};
 pub use points::read_points;
 pub use source::MOST_BYTES;
 
-const FORMATS: &str = "SBML, cobra JSON, the native JSON file and cdd/lrs .ine and .ext, each also gzipped";
+const FORMATS: &str = "SBML, cobra JSON, the native JSON file, MPS, CPLEX LP and cdd/lrs .ine and .ext, each also gzipped";
+
+/// What to do about variables that a file makes integers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Integers {
+    /// Refuse the file.
+    #[default]
+    Refuse,
+    /// Take them as continuous, within their bounds.
+    Relax,
+}
 
 /// Reads the problem in a file.
 pub fn read(path: impl AsRef<Path>) -> Result<Problem, FileError> {
+    read_with(path, Integers::Refuse)
+}
+
+/// The same, with a choice about integer variables.
+pub fn read_with(path: impl AsRef<Path>, integers: Integers) -> Result<Problem, FileError> {
     let path = path.as_ref();
-    source::read_bytes(path).and_then(|bytes| parse(&source::decode(&bytes))).map_err(|fault| fault.in_file(path))
+    source::read_bytes(path).and_then(|bytes| parse_with(&source::decode(&bytes), integers)).map_err(|fault| fault.in_file(path))
 }
 
 /// Reads the problem in a text.
 pub fn parse(text: &str) -> Result<Problem, Fault> {
+    parse_with(text, Integers::Refuse)
+}
+
+/// The same, with a choice about integer variables.
+pub fn parse_with(text: &str, integers: Integers) -> Result<Problem, Fault> {
     match text.trim_start().chars().next() {
         None => Err(Fault::new("the file is empty")),
         Some('<') => sbml::parse(text),
         Some('{') => json::parse(text),
+        Some(_) if program::mps::recognizes(text) => program::mps::parse(text, integers),
         Some(_) if ine::recognizes(text) => ine::parse(text),
+        Some(_) if program::lp::recognizes(text) => program::lp::parse(text, integers),
         Some(_) => {
             let start = error::excerpt(text.trim_start().lines().next().unwrap_or_default());
             Err(Fault::new(format!("no format that isotrope reads starts with {start:?}; it reads {FORMATS}")))

@@ -54,10 +54,10 @@ mod sparse;
 
 pub use draws::{Estimate, Sample};
 pub use faer::{Mat, MatRef, mat};
-pub use input::load;
+pub use input::{load, load_with};
 pub use insight::{DEFAULT_BOUND, Insight};
 pub use inspection::{Inspection, inspect};
-pub use isotrope_formats::{FileError, Output, parse, read_points};
+pub use isotrope_formats::{FileError, Integers, Output, parse, parse_with, read_points};
 pub use isotrope_hulls::{vertex_polytope, zonotope};
 pub use isotrope_oracles::{
     Answer, Barrier, BarrierOracle, Body, Chords, Constraint, Control, Density, FalseGuarantee, FunctionOracle,

@@ -11,6 +11,13 @@ pub enum Sense {
     Maximize,
 }
 
+impl Sense {
+    /// What to multiply an objective by so that it should be small.
+    pub fn sign(self) -> f64 {
+        if self == Self::Minimize { 1.0 } else { -1.0 }
+    }
+}
+
 /// The linear function `constant + Σ coefficient * x[column]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Objective {
@@ -48,12 +55,13 @@ pub struct Problem {
     density: Density,
     objective: Option<Objective>,
     origin: Origin,
+    notices: Vec<String>,
 }
 
 impl Problem {
     /// A problem with the uniform density and no objective.
     pub fn new(region: impl Into<Region>, origin: Origin) -> Self {
-        Self { region: region.into(), density: Density::Uniform, objective: None, origin }
+        Self { region: region.into(), density: Density::Uniform, objective: None, origin, notices: Vec::new() }
     }
 
     /// All of space, in variables named `x0`, `x1`, ...
@@ -71,12 +79,29 @@ impl Problem {
         Ok(Self { density, ..self })
     }
 
-    /// Sets the objective. One whose coefficients are all zero counts as none.
+    /// Sets the objective. One that is zero everywhere counts as none.
     pub fn with_objective(mut self, mut objective: Objective) -> Result<Self, ProblemError> {
         self.polytope().check_terms("the objective", &objective.terms)?;
+        ProblemError::check_finite("the objective's constant", &[objective.constant])?;
         objective.terms.retain(|term| term.1 != 0.0);
-        self.objective = (!objective.terms.is_empty()).then_some(objective);
+        self.objective = (!objective.terms.is_empty() || objective.constant != 0.0).then_some(objective);
         Ok(self)
+    }
+
+    /// Keeps the problem within another set too.
+    pub fn within(self, set: impl Into<Region>) -> Result<Self, ProblemError> {
+        Ok(Self { region: self.region.intersection(set.into())?, ..self })
+    }
+
+    /// Sets the [`notices`](Self::notices).
+    #[must_use]
+    pub fn with_notices(self, notices: Vec<String>) -> Self {
+        Self { notices, ..self }
+    }
+
+    /// Where reading has followed a convention that the file's author may not have expected.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
     }
 
     /// The feasible set.
