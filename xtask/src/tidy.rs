@@ -7,13 +7,14 @@ use crate::Outcome;
 use crate::workspace::{Package, Workspace};
 
 /// A crate may use only crates of earlier layers. A name that ends in `-` stands for all that start with it.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["linalg-kernels"],
     &["oracles", "diagnostics"],
     &["interior-point", "hulls"],
     &["formats", "prepare", "walks"],
     &["riemannian", "walk-"],
     &["volume"],
+    &["optimize"],
     &["isotrope"],
     &["cli"],
 ];

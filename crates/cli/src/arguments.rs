@@ -1,16 +1,16 @@
 //! The command line's grammar.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use isotrope::{Options, StepSize, VolumeMethod, VolumeOptions};
+use isotrope::{BarrierKind, OptimizeMethod, Options, StepSize, VolumeMethod, VolumeOptions};
 
 const INPUT: &str =
-    "An SBML, cobra JSON, native JSON, .ine or .ext file, perhaps gzipped, or a family such as cube:100";
+    "An SBML, cobra JSON, native JSON, MPS, LP, .ine or .ext file, perhaps gzipped, or a family such as cube:100";
 
-/// Samples, measures and integrates over high-dimensional convex bodies, such as the flux spaces of metabolic networks.
+/// Samples, measures, integrates and optimizes over high-dimensional convex bodies, such as the flux spaces of metabolic networks.
 #[derive(Debug, Parser)]
 #[command(name = "isotrope", version)]
 pub(crate) struct Arguments {
@@ -30,9 +30,9 @@ pub(crate) enum Command {
     Volume {
         #[command(flatten)]
         measure: MeasureArguments,
+        /// The way from a known volume to this one
         #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
         #[arg(value_parser = one_of(&VolumeMethod::ALL, VolumeMethod::name))]
-        /// The way from a known volume to this one
         method: VolumeMethod,
     },
     /// Integrate the density over the set, with the standard error
@@ -44,12 +44,26 @@ pub(crate) enum Command {
         #[arg(long)]
         moments: bool,
     },
+    /// Optimize the objective, or else maximize the density
+    #[command(after_help = "Example:\n  isotrope optimize plan.mps --method vaidya")]
+    Optimize(OptimizeArguments),
     /// Show the dimension, fixed variables and hidden equalities, or why the set is empty or unbounded
     #[command(after_help = "Example:\n  isotrope inspect model.xml.gz")]
     Inspect {
         #[arg(help = INPUT)]
         input: PathBuf,
     },
+}
+
+impl Command {
+    pub fn input(&self) -> &Path {
+        match self {
+            Self::Sample(SampleArguments { input, .. })
+            | Self::Optimize(OptimizeArguments { input, .. })
+            | Self::Inspect { input } => input,
+            Self::Volume { measure, .. } | Self::Integrate { measure, .. } => &measure.input,
+        }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -64,6 +78,9 @@ pub(crate) struct Common {
     /// Stop after this long, and keep the result so far
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
+    /// Take the integer variables of an MPS or LP file as continuous
+    #[arg(long, global = true)]
+    pub relax: bool,
     /// Print one JSON object in place of the summary
     #[arg(long, global = true)]
     pub json: bool,
@@ -99,6 +116,9 @@ pub(crate) struct SampleArguments {
     /// Start the chains from the rows of a .csv or .npy file
     #[arg(long, value_name = "FILE")]
     pub start: Option<PathBuf>,
+    /// Keep the objective within this fraction of its optimum, such as 0.9
+    #[arg(long, value_name = "F", allow_negative_numbers = true)]
+    pub optimum_fraction: Option<f64>,
     /// How to choose the coordinates of the walk
     #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
     pub rounding: RoundingName,
@@ -111,6 +131,25 @@ pub(crate) struct MeasureArguments {
     /// The standard error of the logarithm, which is about the relative error
     #[arg(long, value_name = "E", default_value_t = VolumeOptions::default().error, allow_negative_numbers = true)]
     pub error: f64,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct OptimizeArguments {
+    #[arg(help = INPUT)]
+    pub input: PathBuf,
+    /// The way to optimize
+    #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
+    #[arg(value_parser = one_of(&OptimizeMethod::ALL, OptimizeMethod::name))]
+    pub method: OptimizeMethod,
+    /// The barrier of the method `barrier` [default: log]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(&BarrierKind::ALL, BarrierKind::name))]
+    pub barrier: Option<BarrierKind>,
+    /// The gap to reach, relative to max(1, |objective|) [default: 1e-8, and 1e-3 for methods that sample]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    pub tolerance: Option<f64>,
+    /// Put the point of every iteration into the JSON object
+    #[arg(long)]
+    pub path: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -1,15 +1,12 @@
 //! `isotrope inspect`.
 
-use std::path::Path;
-
 use isotrope::{Control, Error, Findings, Inspection, Problem, Subject};
 use serde_json::{Map, json};
 
 use crate::reply::{Ending, Report};
 use crate::wording::{self, counted, grouped, listed, rounded};
 
-pub(crate) fn run(input: &Path, control: &Control<'_>) -> Result<Report, Error> {
-    let problem = isotrope::load(input)?;
+pub(crate) fn run(problem: &Problem, control: &Control<'_>) -> Result<Report, Error> {
     let (variables, rows) = (problem.polytope().variables(), problem.polytope().rows());
     let mut report = Report::new();
     let bodies = match problem.region().pieces().len() {
@@ -18,27 +15,27 @@ pub(crate) fn run(input: &Path, control: &Control<'_>) -> Result<Report, Error> 
         count => format!(", {} bodies", grouped(count as u64)),
     };
     report.line("problem", format!("{}, {}{bodies}", counted(variables, "variable"), counted(rows, "row")));
-    wording::add_density(&mut report, &problem);
+    wording::add_density(&mut report, problem);
     report.record(json!({ "variables": variables, "rows": rows, "dimension": null }));
     // An empty or unbounded set is an answer here, not a failure.
-    match isotrope::inspect(&problem, control)? {
+    match isotrope::inspect(problem, control)? {
         Inspection::Bounded { findings, insight } => {
             report.line("verdict", "the set is bounded, and can be sampled".into());
-            add_findings(&mut report, &problem, &findings);
+            add_findings(&mut report, problem, &findings);
             if let Some((objective, optimum)) = problem.objective().zip(insight.optimum) {
                 report.line("objective", wording::optimum(objective, optimum));
                 report.record(json!({ "objective": { "optimum": optimum } }));
             }
-            wording::add_loops(&mut report, &problem, &insight);
+            wording::add_loops(&mut report, problem, &insight);
         }
         Inspection::Unbounded { findings, runaway, decays } => {
-            let verdict = wording::unbounded(&mut report, &problem, &runaway, decays);
+            let verdict = wording::unbounded(&mut report, problem, &runaway, decays);
             report.line("verdict", verdict);
-            add_findings(&mut report, &problem, &findings);
+            add_findings(&mut report, problem, &findings);
             report.ending = Ending(Ending::UNBOUNDED.0, 0);
         }
         Inspection::Empty(conflict) => {
-            let verdict = wording::empty(&mut report, &problem, &conflict);
+            let verdict = wording::empty(&mut report, problem, &conflict);
             report.line("verdict", verdict);
             report.ending = Ending(Ending::EMPTY.0, 0);
         }

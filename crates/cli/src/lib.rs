@@ -9,6 +9,7 @@
 mod arguments;
 mod inspect;
 mod measure;
+mod optimize;
 mod progress;
 mod reply;
 mod sample;
@@ -19,12 +20,12 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Common};
 use clap::Parser;
-use isotrope::Control;
+use isotrope::{Control, Error, Integers, Output};
 use progress::Bar;
 pub use reply::Reply;
-use reply::{BAD_INPUT, INTERRUPTED};
+use reply::{BAD_INPUT, INTERRUPTED, Report};
 
 /// Runs the command as a process does: it handles Ctrl-C, prints, and returns the exit status.
 pub fn main(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
@@ -60,11 +61,26 @@ pub fn execute(arguments: impl IntoIterator<Item: Into<OsString> + Clone>, inter
         interrupt: Some(interrupt),
         observer: Some(&|progress| bar.show(progress)),
     };
-    let report = match &command {
-        Command::Sample(arguments) => sample::run(arguments, &common, &control),
-        Command::Volume { measure, method } => measure::volume(measure, *method, &common, &control),
-        Command::Integrate { measure, moments } => measure::integrate(measure, *moments, &common, &control),
-        Command::Inspect { input } => inspect::run(input, &control),
-    };
+    let report = run(&command, &common, &control);
     report.map_or_else(|error| Reply::bad_input(format!("error: {error}\n")), |report| report.into_reply(&common))
+}
+
+fn run(command: &Command, common: &Common, control: &Control<'_>) -> Result<Report, Error> {
+    // An output that cannot be written should not have to wait for a large input.
+    let output = if let Command::Sample(arguments) = command {
+        arguments.output.as_ref().map(Output::new).transpose()?
+    } else {
+        None
+    };
+    let began = Instant::now();
+    let problem = isotrope::load_with(command.input(), if common.relax { Integers::Relax } else { Integers::Refuse })?;
+    let (notices, read_time) = (problem.notices().to_vec(), began.elapsed());
+    let report = match command {
+        Command::Sample(arguments) => sample::run(&problem, arguments, (output, read_time), common, control),
+        Command::Volume { measure, method } => measure::volume(problem, measure, *method, common, control),
+        Command::Integrate { measure, moments } => measure::integrate(&problem, measure, *moments, common, control),
+        Command::Optimize(arguments) => optimize::run(&problem, arguments, read_time, common, control),
+        Command::Inspect { .. } => inspect::run(&problem, control),
+    };
+    Ok(Report { notices, ..report? })
 }

@@ -17,32 +17,33 @@ use crate::wording::{self, counted, grouped, listed, rounded};
 const LEAST_ESS: f64 = 1000.0;
 
 pub(crate) fn volume(
+    problem: Problem,
     arguments: &MeasureArguments,
     method: VolumeMethod,
     common: &Common,
     control: &Control<'_>,
 ) -> Result<Report, Error> {
-    let problem = isotrope::load(&arguments.input)?.with_density(Density::Uniform)?;
+    let problem = problem.with_density(Density::Uniform)?;
     Ok(measure(&problem, "volume", &VolumeOptions { method, ..options(arguments, common) }, control)?.0)
 }
 
 pub(crate) fn integrate(
+    problem: &Problem,
     arguments: &MeasureArguments,
     moments: bool,
     common: &Common,
     control: &Control<'_>,
 ) -> Result<Report, Error> {
-    let problem = isotrope::load(&arguments.input)?;
     if moments && problem.polytope().variables() > MOST_MOMENT_VARIABLES {
         return Err(ProblemError::invalid(format!("--moments takes at most {MOST_MOMENT_VARIABLES} variables")).into());
     }
-    let (mut report, seed) = measure(&problem, "integral", &options(arguments, common), control)?;
+    let (mut report, seed) = measure(problem, "integral", &options(arguments, common), control)?;
     if moments && report.failure.is_none() {
         // The centroid is then known to the asked error, in standard deviations.
         let goal = Goal::Ess(arguments.error.powi(-2).max(LEAST_ESS) as usize);
         add_moments(
             &mut report,
-            &problem,
+            problem,
             &Options { goal, seed, threads: common.threads, ..Options::default() },
             control,
         )?;

@@ -38,6 +38,7 @@ impl Bar {
                 Stage::WarmUp => "warm-up",
                 Stage::Sampling => "sampling",
                 Stage::Measuring => "measuring",
+                Stage::Optimizing => "optimizing",
                 Stage::Writing => "writing",
             });
             shown.insert((stage, Instant::now())).1

@@ -4,6 +4,7 @@ use isotrope::Halt;
 use serde_json::{Map, Value};
 
 use crate::arguments::Common;
+use crate::wording::printable;
 
 pub(crate) const BAD_INPUT: u8 = 2;
 pub(crate) const INTERRUPTED: u8 = 130;
@@ -15,7 +16,7 @@ pub struct Reply {
     pub exit: u8,
     /// The summary, or the JSON object.
     pub stdout: String,
-    /// The explanation of a failure.
+    /// Notices, and the explanation of a failure.
     pub stderr: String,
 }
 
@@ -50,6 +51,7 @@ pub(crate) struct Report {
     pub summary: Vec<(&'static str, String)>,
     pub json: Map<String, Value>,
     pub failure: Option<String>,
+    pub notices: Vec<String>,
 }
 
 impl Report {
@@ -59,6 +61,7 @@ impl Report {
             summary: Vec::new(),
             json: Map::from_iter([("status".into(), Value::Null)]),
             failure: None,
+            notices: Vec::new(),
         }
     }
 
@@ -79,6 +82,11 @@ impl Report {
 
     pub fn into_reply(mut self, common: &Common) -> Reply {
         self.json.insert("status".into(), self.ending.0.into());
+        if !self.notices.is_empty() {
+            self.json.insert("notices".into(), self.notices.clone().into());
+        }
+        let notices = self.notices.iter().map(|notice| format!("notice: {}", printable(notice)));
+        let stderr = notices.chain(self.failure).map(|text| text + "\n").collect();
         let width = self.summary.iter().map(|line| line.0.len()).max().unwrap_or(0);
         let stdout = if common.json {
             format!("{}\n", Value::Object(self.json))
@@ -89,6 +97,6 @@ impl Report {
                 .map(|(label, text)| format!("{label:width$}  {text}\n"))
                 .collect()
         };
-        Reply { exit: self.ending.1, stdout, stderr: self.failure.map(|text| text + "\n").unwrap_or_default() }
+        Reply { exit: self.ending.1, stdout, stderr }
     }
 }

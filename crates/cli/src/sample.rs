@@ -9,12 +9,14 @@ use crate::arguments::{Common, RoundingName, SampleArguments};
 use crate::reply::{Ending, Report};
 use crate::wording::{self, counted, grouped, listed, rounded};
 
-pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Control<'_>) -> Result<Report, Error> {
-    let output = arguments.output.as_ref().map(Output::new).transpose()?;
-    let began = Instant::now();
-    let problem = isotrope::load(&arguments.input)?;
-    let options = options(arguments, common, &problem)?;
-    let read_time = began.elapsed();
+pub(crate) fn run(
+    problem: &Problem,
+    arguments: &SampleArguments,
+    (output, read_time): (Option<Output>, Duration),
+    common: &Common,
+    control: &Control<'_>,
+) -> Result<Report, Error> {
+    let (options, began) = (options(arguments, common, problem)?, Instant::now());
 
     let mut report = Report::new();
     // A program can count on these keys even when no chain has run.
@@ -22,16 +24,16 @@ pub(crate) fn run(arguments: &SampleArguments, common: &Common, control: &Contro
         "walk": null, "seed": common.seed, "dimension": null, "chains": options.chains, "draws": 0, "min_ess": null,
         "max_rhat": null, "steps": 0, "thinning": null, "acceptance": null,
     }));
-    let sampled = isotrope::sample(&problem, &options, control)?;
-    record_times(&mut report, [read_time, began.elapsed() - read_time, Duration::ZERO, Duration::ZERO, Duration::ZERO]);
-    let Some(sample) = wording::result(&mut report, &problem, sampled, "there are no draws") else { return Ok(report) };
+    let sampled = isotrope::sample(problem, &options, control)?;
+    record_times(&mut report, [read_time, began.elapsed(), Duration::ZERO, Duration::ZERO, Duration::ZERO]);
+    let Some(sample) = wording::result(&mut report, problem, sampled, "there are no draws") else { return Ok(report) };
     let began = Instant::now();
     control.report(Stage::Writing, None);
     // No draws are no reason to replace a file that has some.
     let output = output.filter(|_| sample.draws() > 0);
     output.as_ref().map(|output| options.on_threads(|| sample.write(output))).transpose()?;
     let write_time = began.elapsed();
-    describe(&mut report, &problem, &sample);
+    describe(&mut report, problem, &sample);
     let (warm_up, sampling) = (sample.run.warm_up_time, sample.run.sampling_time);
     let times = record_times(&mut report, [read_time, sample.preparation_time, warm_up, sampling, write_time]);
     report.line("seconds", times);
@@ -56,6 +58,7 @@ fn options(arguments: &SampleArguments, common: &Common, problem: &Problem) -> R
             RoundingName::Ellipsoid => Rounding::Ellipsoid,
             RoundingName::None => Rounding::None,
         },
+        optimum_fraction: arguments.optimum_fraction,
         seed: common.seed,
         threads: common.threads,
         ..defaults

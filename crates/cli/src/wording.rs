@@ -24,7 +24,7 @@ pub(crate) fn rounded(value: f64, digits: usize) -> String {
 }
 
 /// A name from a file, with anything that would steer the terminal made visible.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
@@ -86,13 +86,18 @@ pub(crate) fn unbounded(report: &mut Report, problem: &Problem, runaway: &[usize
         }
         _ => ", and the density does not decay that way",
     };
-    let hint = match problem.origin() {
-        Origin::NativeFile if density.is_empty() => {
+    let hint = if density.is_empty() { free_hint(problem) } else { "" };
+    format!("the set is unbounded: {} can grow without limit{density}{hint}", listed(runaway.iter()))
+}
+
+/// A line about the commonest cause of an unbounded set, if the problem could have that.
+pub(crate) fn free_hint(problem: &Problem) -> &'static str {
+    match problem.origin() {
+        Origin::NativeFile => {
             "\n    Variables are free unless `lb` and `ub` bound them; unlike in SciPy, there is no default lower bound of 0."
         }
         _ => "",
-    };
-    format!("the set is unbounded: {} can grow without limit{density}{hint}", listed(runaway.iter()))
+    }
 }
 
 /// Names any density but the uniform one.

@@ -31,7 +31,8 @@ pub use output::{Output, Table};
 pub use points::read_points;
 pub use source::MOST_BYTES;
 
-const FORMATS: &str = "SBML, cobra JSON, the native JSON file, MPS, CPLEX LP and cdd/lrs .ine and .ext, each also gzipped";
+const FORMATS: &str =
+    "SBML, cobra JSON, the native JSON file, MPS, CPLEX LP and cdd/lrs .ine and .ext, each also gzipped";
 
 /// What to do about variables that a file makes integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +52,9 @@ pub fn read(path: impl AsRef<Path>) -> Result<Problem, FileError> {
 /// The same, with a choice about integer variables.
 pub fn read_with(path: impl AsRef<Path>, integers: Integers) -> Result<Problem, FileError> {
     let path = path.as_ref();
-    source::read_bytes(path).and_then(|bytes| parse_with(&source::decode(&bytes), integers)).map_err(|fault| fault.in_file(path))
+    source::read_bytes(path)
+        .and_then(|bytes| parse_with(&source::decode(&bytes), integers))
+        .map_err(|fault| fault.in_file(path))
 }
 
 /// Reads the problem in a text.

@@ -12,6 +12,20 @@ const MET: f64 = 1e-15;
 /// A step that only removes the residual shrinks it by twelve digits or so. This many are enough for any set.
 pub(crate) const MOST_CLEAN_STEPS: usize = 3;
 
+/// The residual at which a solve is as good as rounding allows.
+const FULL_PRECISION: f64 = 1e-12;
+
+/// What is done about rows that look dependent at the present scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Care {
+    /// Nothing, unless the factorization fails.
+    None,
+    /// They are restated if the factor fails a test.
+    Tested,
+    /// They are restated.
+    Restated,
+}
+
 /// One finite bound.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wall {
@@ -72,7 +86,7 @@ pub(crate) struct Directions {
 pub(crate) struct Step {
     x: Vec<f64>,
     /// The relative changes of each wall's slack and dual.
-    changes: Vec<(f64, f64)>,
+    pub changes: Vec<(f64, f64)>,
 }
 
 impl Step {
@@ -131,30 +145,45 @@ impl<'a> Iterate<'a> {
     /// The directions for minimizing `(cost + mu * pull) · x + mu * barrier`.
     pub fn directions(&mut self, cost: &[f64], pull: &[f64], control: &Control<'_>) -> Result<Directions, SolverError> {
         let centring = self.barrier_descent().iter().zip(pull).map(|(push, pull)| push - pull).collect();
-        let sides = [
-            Sides { gradient: cost.iter().map(|c| -c).collect(), gap: self.residuals() },
-            Sides { gradient: centring, gap: vec![0.0; self.system.rhs.len()] },
-        ];
+        self.factor(Care::Tested, control)?;
+        let affine = self.solve(cost.iter().map(|c| -c).collect(), self.residuals(), FULL_PRECISION)?;
+        Ok(Directions { affine, centring: self.solve(centring, vec![0.0; self.system.rhs.len()], FULL_PRECISION)? })
+    }
+
+    /// Factors the Newton system at this point.
+    pub fn factor(&mut self, care: Care, control: &Control<'_>) -> Result<(), SolverError> {
+        control.check()?;
         let mut curvature = self.per_column(|wall| wall.dual / wall.slack);
         curvature.iter_mut().zip(self.pulls).for_each(|(curvature, pull)| *curvature += pull.precision);
-        let scales = || {
-            let fallback = local_scales(self.system, &self.walls, self.pulls, self.magnitudes);
-            curvature.iter().zip(fallback).map(|(&h, scale)| if h > 0.0 { h.sqrt().recip() } else { scale }).collect()
-        };
-        let solved = self.solver.solve(&curvature, &sides, scales, || control.check())?;
-        let [affine, centring] = solved.and_then(|both| both.try_into().ok()).ok_or(SolverError::Undecided)?;
-        Ok(Directions { affine, centring })
+        if care != Care::Restated && self.solver.factor(&curvature) && (care == Care::None || self.solver.is_trusted())
+        {
+            return Ok(());
+        }
+        let scale = |(&h, fallback): (&f64, f64)| if h > 0.0 { h.sqrt().recip() } else { fallback };
+        let scales: Vec<_> = curvature.iter().zip(self.scales()).map(scale).collect();
+        let factored = self.solver.restate(&scales, || control.check())? && self.solver.factor(&curvature);
+        factored.then_some(()).ok_or(SolverError::Undecided)
+    }
+
+    /// Solves the factored system, to a residual of at most `goal` if it can.
+    pub fn solve(&self, gradient: Vec<f64>, gap: Vec<f64>, goal: f64) -> Result<SaddleSolution, SolverError> {
+        self.solver.solve(&Sides { gradient, gap }, goal).ok_or(SolverError::Undecided)
     }
 
     /// The step toward `slack * dual = mu` that takes `share` of the affine direction.
     pub fn step(&self, directions: &Directions, share: f64, mu: f64) -> Step {
         let both = directions.affine.step.iter().zip(&directions.centring.step);
-        let x: Vec<_> = both.map(|(&affine, &centring)| affine * share + centring * mu).collect();
-        let change = |wall: &Wall| {
+        let x = both.map(|(&affine, &centring)| affine * share + centring * mu).collect();
+        self.step_along(x, self.walls.iter().map(|wall| wall.weight * mu))
+    }
+
+    /// The step that moves the point by `x`, and aims each wall's `slack * dual` at one of the `targets`.
+    pub fn step_along(&self, x: Vec<f64>, targets: impl Iterator<Item = f64>) -> Step {
+        let change = |(wall, target): (&Wall, f64)| {
             let slack = wall.sign() * x[wall.column] / wall.slack;
-            (slack, wall.weight * mu / (wall.slack * wall.dual) - 1.0 - slack)
+            (slack, target / (wall.slack * wall.dual) - 1.0 - slack)
         };
-        Step { changes: self.walls.iter().map(change).collect(), x }
+        Step { changes: self.walls.iter().zip(targets).map(change).collect(), x }
     }
 
     /// The products `slack * dual / weight` after a step of the given lengths.
@@ -172,7 +201,7 @@ impl<'a> Iterate<'a> {
         self.system.matrix.iter().zip(self.residuals()).all(|(row, residual)| residual.abs() <= MET * size(row))
     }
 
-    fn residuals(&self) -> Vec<f64> {
+    pub fn residuals(&self) -> Vec<f64> {
         let residual = |(row, rhs): (&[(usize, f64)], &Inexact)| {
             row.iter().fold(Wide::from(rhs.cleaned()), |rest, &(j, a)| rest - self.x[j] * a).0
         };

@@ -2,9 +2,10 @@
 //!
 //! [`search`] ends with a proof, never with a tolerance on widths: a point strictly inside the bounds, a combination
 //! of rows that pins some variables to their bounds, or one that no point can meet. So units do not matter.
+//! [`minimize`] follows the central path to the optimum of a linear cost.
 //!
 //! ```
-//! use isotrope_interior_point::{Finding, Goal, System, search};
+//! use isotrope_interior_point::{Finding, Goal, System, minimize, search};
 //! use isotrope_linalg_kernels::SparseRows;
 //! use isotrope_oracles::Control;
 //!
@@ -18,19 +19,29 @@
 //! let Finding::Interior(mut interior) = search(&system, None, Goal::AnyProof, &control)? else { panic!() };
 //! interior.centre(&control)?;
 //! assert!((interior.point()[0] - 0.5).abs() < 0.05);
-//! assert!(interior.minimizer(&[1.0, 2.0], &control)?[1] < 1e-6);
+//!
+//! let mut best = Vec::new();
+//! minimize(&system, &[1.0, 2.0], &control, |reached| {
+//!     best = reached.point;
+//!     reached.gap < 1e-9
+//! })?;
+//! assert!((best[0] - 1.0).abs() < 1e-8);
 //! # Ok::<(), isotrope_interior_point::SolverError>(())
 //! ```
 
+mod balanced_start;
 mod certificate;
+mod independent;
 mod interior;
 mod iterate;
+mod minimize;
 mod search;
 mod start;
 
 pub use interior::Interior;
 use isotrope_linalg_kernels::{Echelon, Elimination, Inexact, Pivots, SparseRows};
 use isotrope_oracles::{Control, Halt, Pull};
+pub use minimize::{Reached, minimize};
 pub use search::{Finding, Goal, search};
 
 /// The set `{x : matrix * x = rhs, lower <= x <= upper}`.

@@ -3,12 +3,13 @@
 //! The residual of `A x = b` is made to fall at the same rate as the barrier weight. A slack that keeps falling with
 //! them is suspected of being zero on the whole set (Tapia's indicator), and [`certify`] settles the suspicion.
 
-use isotrope_linalg_kernels::{Pivots, Wide};
+use isotrope_linalg_kernels::Wide;
 use isotrope_oracles::{Control, Side, Stage};
 
 use crate::certificate::{Certificate, certify};
+use crate::independent::Independent;
 use crate::iterate::{Directions, Iterate, MOST_CLEAN_STEPS, Step};
-use crate::start::{magnitudes, starting_point};
+use crate::start::starting_point;
 use crate::{Interior, SolverError, System};
 
 const MOST_ITERATIONS: usize = 400;
@@ -57,45 +58,26 @@ pub fn search(
     goal: Goal,
     control: &Control<'_>,
 ) -> Result<Finding, SolverError> {
-    let columns = system.matrix.transpose();
-    let sizes = magnitudes(system, &columns);
-    let unbounded = system.unbounded_columns();
-    let echelon = system.echelon(&sizes, &[], Pivots::Cheap, control)?;
-    if let Some(broken) = echelon.leftovers().iter().find(|row| row.rhs.is_nonzero()) {
-        return Ok(Finding::Empty(echelon.original_weights([(broken.row, -broken.rhs.value.signum())])));
-    }
-    let rows = echelon.pivot_rows();
-    let independent = System {
-        matrix: system.matrix.select(&rows, &(0..sizes.len()).collect::<Vec<_>>()),
-        rhs: rows.iter().map(|&i| system.rhs[i]).collect(),
-        bounds: system.bounds.clone(),
+    let independent = match Independent::new(system, control)? {
+        Ok(independent) => independent,
+        Err(multipliers) => return Ok(Finding::Empty(multipliers)),
     };
-    let lines: Vec<_> = echelon.free_columns().into_iter().filter(|&j| unbounded[j]).collect();
-
+    let (columns, sizes) = (&independent.columns, &independent.sizes);
     for attempt in 0..ATTEMPTS {
-        let mut x = starting_point(system, &columns, &sizes, WIDENING.powi(attempt));
+        let mut x = starting_point(system, columns, sizes, WIDENING.powi(attempt));
         for ((x, given), (lower, upper)) in x.iter_mut().zip(start.take().unwrap_or_default()).zip(&system.bounds) {
             if Wide::from(lower.value) < given && given < Wide::from(upper.value) {
                 *x = given;
             }
         }
-        // Along a line that the set holds whole there is no curvature. Any walls across it change nothing else.
-        let mut fenced = independent.clone();
-        for &j in &lines {
-            let room = sizes[j] + x[j].0.abs();
-            fenced.bounds[j] = ((x[j].0 - room).into(), (x[j].0 + room).into());
-        }
-        let mut iterate = Iterate::new(&fenced, &sizes, &[], x, 1.0)?;
+        let fenced = independent.fenced(&x);
+        let mut iterate = Iterate::new(&fenced, sizes, &[], x, 1.0)?;
         match follow_path(&mut iterate, goal, FIRST_PATIENCE << attempt, control) {
             Err(SolverError::Undecided) => {}
             Err(error) => return Err(error),
-            Ok(None) => return Ok(Finding::Interior(Interior::new(independent, iterate.x, sizes))),
+            Ok(None) => return Ok(Finding::Interior(Interior::new(independent.system, iterate.x, sizes.clone()))),
             Ok(Some(Certificate::Flat(tight))) => return Ok(Finding::Flat { tight, point: iterate.x }),
-            Ok(Some(Certificate::Empty(multipliers))) => {
-                let mut all = vec![0.0; system.rhs.len()];
-                rows.iter().zip(multipliers).for_each(|(&i, y)| all[i] = y);
-                return Ok(Finding::Empty(all));
-            }
+            Ok(Some(Certificate::Empty(multipliers))) => return Ok(Finding::Empty(independent.spread(&multipliers))),
         }
     }
     Err(SolverError::Undecided)

@@ -28,7 +28,6 @@ fn a_tiny_positive_gap_is_thin_and_has_a_centre() {
     interior.centre(&control).unwrap();
     let x = interior.point();
     assert!(((x[2] + x[3]) / gap - 1.0).abs() < 1e-6 && (x[2] / gap - 0.5).abs() < 0.1, "{x:?}");
-    assert!((interior.minimizer(&[-1.0, 0.0, 0.0, 0.0], &control).unwrap()[0] - 1.0).abs() < 1e-6);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Two facts that explain uniform samples which would otherwise surprise a modeller.
 
+use isotrope_optimize::quick_optimum;
 use isotrope_prepare::{Presolved, runaway_variables};
 
-use crate::{Control, Density, Origin, Problem, Subject};
+use crate::{Control, Origin, Problem, Subject};
 
 /// A flux bound of at least this size is taken for a placeholder.
 pub const DEFAULT_BOUND: f64 = 1000.0;
@@ -10,7 +11,7 @@ pub const DEFAULT_BOUND: f64 = 1000.0;
 /// Context for the draws. It never holds up a result: what could not be found in time is left out.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Insight {
-    /// The best value of the problem's objective on a polytope, to five digits. Uniform draws lie far from it.
+    /// The best value of the problem's objective on a polytope. Uniform draws lie far from it.
     pub optimum: Option<f64>,
     /// The fluxes of a metabolic model that only a default bound holds, as in internal loops.
     pub loop_fluxes: Vec<usize>,
@@ -31,15 +32,9 @@ impl Insight {
         };
         let loops =
             (problem.origin() == Origin::Metabolic).then(|| runaway_variables(polytope, without_defaults, control));
-        // Only under the uniform density has presolve shown that the polytope is bounded.
-        let bounded = || {
-            *problem.density() == Density::Uniform
-                || runaway_variables(polytope, |subject| polytope.limits(subject), control)
-                    .is_ok_and(|runaway| runaway.is_empty())
-        };
-        let objective = problem.objective().filter(|_| problem.region().pieces().is_empty() && bounded());
+        let objective = problem.objective().filter(|_| problem.region().pieces().is_empty());
         Self {
-            optimum: objective.and_then(|objective| presolved.optimum(objective, control).ok()),
+            optimum: objective.and_then(|objective| quick_optimum(polytope, objective, control)),
             loop_fluxes: loops.and_then(Result::ok).unwrap_or_default(),
         }
     }

@@ -2,7 +2,7 @@
 //! networks.
 //!
 //! [`load`] a problem or build one from a [`Polytope`], a [`Region`] and a [`Density`]. Then [`inspect`], [`round`] or
-//! [`sample`] it, or find its [`volume`] or [`integrate`] it.
+//! [`sample`] it, find its [`volume`], [`integrate`] it or [`optimize`] over it.
 //!
 //! ```
 //! use isotrope::{Control, Goal, Options, Outcome, Polytope, Status};
@@ -46,6 +46,7 @@ mod insight;
 mod inspection;
 mod measuring;
 mod moments;
+mod optimizing;
 mod options;
 mod preparation;
 mod rounding;
@@ -59,6 +60,11 @@ pub use insight::{DEFAULT_BOUND, Insight};
 pub use inspection::{Inspection, inspect};
 pub use isotrope_formats::{FileError, Integers, Output, parse, parse_with, read_points};
 pub use isotrope_hulls::{vertex_polytope, zonotope};
+use isotrope_optimize::OptimizeError;
+pub use isotrope_optimize::{
+    BarrierKind, Certificate, Method as OptimizeMethod, Settings as OptimizeSettings, Solution,
+    Status as SolutionStatus, Waypoint, cutting,
+};
 pub use isotrope_oracles::{
     Answer, Barrier, BarrierOracle, Body, Chords, Constraint, Control, Density, FalseGuarantee, FunctionOracle,
     Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope, Problem,
@@ -73,6 +79,7 @@ use isotrope_walks::WalkError;
 pub use isotrope_walks::{Goal, Registry, Run, Status, StepSize, Verdict};
 pub use measuring::{Measurement, VolumeOptions, integrate, volume};
 pub use moments::{MOST_MOMENT_VARIABLES, Moments};
+pub use optimizing::{OptimizeOptions, optimize};
 pub use options::{Options, registry};
 pub use preparation::Outcome;
 pub use rounding::{RoundingTransform, round};
@@ -97,6 +104,9 @@ pub enum Error {
     /// The run cannot be made as asked.
     #[error(transparent)]
     Walk(WalkError),
+    /// The problem cannot be optimized as asked.
+    #[error(transparent)]
+    Optimize(OptimizeError),
     /// An oracle has failed, or broken its guarantee.
     #[error(transparent)]
     Oracle(#[from] OracleError),
@@ -127,6 +137,12 @@ impl From<PrepareError> for Error {
 impl From<WalkError> for Error {
     fn from(error: WalkError) -> Self {
         if let WalkError::Oracle(error) = error { Self::Oracle(error) } else { Self::Walk(error) }
+    }
+}
+
+impl From<OptimizeError> for Error {
+    fn from(error: OptimizeError) -> Self {
+        if let OptimizeError::Oracle(error) = error { Self::Oracle(error) } else { Self::Optimize(error) }
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Options {
     pub starts: Vec<Vec<f64>>,
     /// Default: the fastest way to make the law isotropic.
     pub rounding: Rounding,
+    /// Keeps the objective within `(1 - fraction) |optimum|` of its optimum. Default: no such limit.
+    pub optimum_fraction: Option<f64>,
     /// Default: a fresh one, which the result reports.
     pub seed: Option<u64>,
     /// Default: the current rayon pool, which uses all cores. The draws do not depend on it.
@@ -47,7 +49,19 @@ impl Default for Options {
     fn default() -> Self {
         let Settings { goal, chains, thinning, step_size, starts, .. } = Settings::default();
         let (walk, registry, rounding) = ("auto".into(), registry(), Rounding::default());
-        Self { goal, chains, walk, registry, thinning, step_size, starts, rounding, seed: None, threads: None }
+        Self {
+            goal,
+            chains,
+            walk,
+            registry,
+            thinning,
+            step_size,
+            starts,
+            rounding,
+            optimum_fraction: None,
+            seed: None,
+            threads: None,
+        }
     }
 }
 

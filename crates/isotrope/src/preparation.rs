@@ -25,11 +25,16 @@ pub enum Outcome<T> {
 impl<T> Outcome<T> {
     /// Changes the result, if there is one.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        self.into_result().map_or_else(|none| none, |result| Outcome::Done(change(result)))
+    }
+
+    /// The result, or else the same reason for having none.
+    pub(crate) fn into_result<U>(self) -> Result<T, Outcome<U>> {
         match self {
-            Self::Done(result) => Outcome::Done(change(result)),
-            Self::Empty(conflict) => Outcome::Empty(conflict),
-            Self::Unbounded(runaway) => Outcome::Unbounded(runaway),
-            Self::Halted(halt) => Outcome::Halted(halt),
+            Self::Done(result) => Ok(result),
+            Self::Empty(conflict) => Err(Outcome::Empty(conflict)),
+            Self::Unbounded(runaway) => Err(Outcome::Unbounded(runaway)),
+            Self::Halted(halt) => Err(Outcome::Halted(halt)),
         }
     }
 

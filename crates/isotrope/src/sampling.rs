@@ -7,6 +7,7 @@ use isotrope_prepare::{Presolved, VariableMap};
 use isotrope_riemannian::Rhmc;
 use isotrope_walks::{BoundWalk, Settings, Space};
 
+use crate::optimizing::near_optimum;
 use crate::preparation::{Preparation, Ready};
 use crate::sparse::{self, Sparse};
 use crate::{Control, Error, Findings, Insight, Options, Outcome, Problem, Sample};
@@ -16,7 +17,16 @@ const START_TOLERANCE: f64 = 1e-5;
 
 /// Draws from the problem's law until the chains have converged. The sample's status says whether they have.
 pub fn sample(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<Sample>, Error> {
-    let job = Job { problem, options, settings: options.settings()?, control, began: Instant::now() };
+    let (settings, began) = (options.settings()?, Instant::now());
+    let near = options
+        .optimum_fraction
+        .map(|fraction| options.on_threads(|| near_optimum(problem, fraction, settings.seed, control)));
+    let near = match near.transpose()?.map(Outcome::into_result).transpose() {
+        Ok(near) => near,
+        Err(outcome) => return Ok(outcome),
+    };
+    let problem = near.as_ref().unwrap_or(problem);
+    let job = Job { problem, options, settings, control, began };
     let preparation = Preparation { problem, options, seed: job.settings.seed, for_chains: true, control };
     let outcome = preparation.run(|presolved| job.draw_sparse(presolved), |ready| job.draw_dense(&ready))?;
     Ok(outcome.map(|(sample, insight)| Sample { insight, ..sample }))

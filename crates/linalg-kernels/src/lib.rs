@@ -15,6 +15,7 @@
 
 pub mod dense;
 mod echelon;
+mod ellipsoid;
 mod inexact;
 mod lanes;
 mod normal;
@@ -27,6 +28,7 @@ mod sparse;
 mod wide;
 
 pub use echelon::{Echelon, Elimination, Leftover, Pivots};
+pub use ellipsoid::Ellipsoid;
 pub use inexact::Inexact;
 pub use lanes::Lanes;
 pub use normal::NormalEquations;

@@ -26,8 +26,11 @@ fn eliminate(matrix: &SparseRows, scales: &[f64], pivots: Pivots) -> Echelon {
 
 fn solve(rows: &SparseRows, curvature: &[f64], sides: Sides) -> SaddleSolution {
     let mut solver = SaddleSolver::new(rows, curvature.iter().map(|&h| h == 0.0).collect()).unwrap();
-    let scales = || curvature.iter().map(|&h| if h > 0.0 { h.sqrt().recip() } else { 1.0 }).collect();
-    solver.solve(curvature, &[sides], scales, || Ok::<_, ()>(())).unwrap().unwrap().remove(0)
+    let scales: Vec<_> = curvature.iter().map(|&h| if h > 0.0 { h.sqrt().recip() } else { 1.0 }).collect();
+    if !(solver.factor(curvature) && solver.is_trusted()) {
+        assert!(solver.restate(&scales, || Ok::<_, ()>(())).unwrap() && solver.factor(curvature));
+    }
+    solver.solve(&sides, 1e-12).unwrap()
 }
 
 #[test]

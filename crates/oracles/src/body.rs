@@ -44,6 +44,11 @@ pub trait Body: Debug + Send + Sync {
     /// inside. For a star-shaped set, inside means in its kernel: the points that see all of it.
     fn separate(&self, x: &[f64], normal: &mut [f64], scratch: &mut [f64]) -> Result<Option<f64>, OracleError>;
 
+    /// False if a cut comes from differences, and may shave a ten-thousandth off the body.
+    fn separates_exactly(&self) -> bool {
+        true
+    }
+
     /// False for a set that is only star-shaped.
     fn is_convex(&self) -> bool {
         true

@@ -27,6 +27,8 @@ pub enum Stage {
     Sampling,
     /// Running the replicas of a volume or an integral.
     Measuring,
+    /// Closing in on an optimum.
+    Optimizing,
     /// Writing the draws.
     Writing,
 }

@@ -117,6 +117,27 @@ impl Law {
         }
     }
 
+    /// The same law in the coordinates that `change` maps to the present ones, one to one.
+    #[must_use]
+    pub fn after(&self, change: &Affine) -> Self {
+        let mut law = Self::independent(vec![Factor::FREE; self.dimension()]);
+        let rows = self
+            .linear_rows()
+            .select(&(0..self.factors.len()).collect::<Vec<_>>(), &(0..self.dimension()).collect::<Vec<_>>());
+        let values = Affine { matrix: rows, offset: vec![0.0; self.factors.len()] }.after(change);
+        for ((row, &offset), factor) in values.matrix.iter().zip(&values.offset).zip(&self.factors) {
+            if *factor != Factor::FREE && !row.is_empty() {
+                law.add_form(row.iter().copied(), factor.substitute(offset, 1.0));
+            }
+        }
+        Self {
+            powers: Powers { bases: self.powers.bases.after(change), exponents: self.powers.exponents.clone() },
+            pieces: self.pieces.iter().map(|piece| piece.after(change)).collect(),
+            function: self.function.as_ref().map(|(map, oracle)| (map.after(change), oracle.clone())),
+            ..law
+        }
+    }
+
     /// The number of coordinates.
     pub fn dimension(&self) -> usize {
         self.forms.columns()

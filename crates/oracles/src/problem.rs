@@ -30,6 +30,13 @@ pub struct Objective {
 }
 
 impl Objective {
+    /// The cost of each of so many variables, and the constant, of the same objective as one to minimize.
+    pub fn to_minimize(&self, variables: usize) -> (Vec<f64>, f64) {
+        let (mut cost, sign) = (vec![0.0; variables], self.sense.sign());
+        self.terms.iter().for_each(|&(j, c)| cost[j] += sign * c);
+        (cost, sign * self.constant)
+    }
+
     /// The value at `point`.
     pub fn value(&self, point: &[f64]) -> f64 {
         self.constant + self.terms.iter().map(|&(j, c)| c * point[j]).sum::<f64>()

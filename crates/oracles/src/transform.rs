@@ -39,6 +39,13 @@ impl Stretch {
         }
     }
 
+    fn to_rows(&self) -> SparseRows {
+        match self {
+            Self::Diagonal(scales) => SparseRows::from_diagonal(scales),
+            Self::Dense(matrix) => SparseRows::from_matrix(matrix.as_ref()),
+        }
+    }
+
     /// The matrix with its zeros.
     pub fn into_matrix(self) -> Mat<f64> {
         match self {
@@ -83,12 +90,14 @@ impl Transform {
         self.inverse.apply(&coordinates.iter().zip(&self.origin).map(|(z, origin)| z - origin).collect::<Vec<_>>())
     }
 
+    /// `z` as a function of `y`.
+    pub fn to_affine(&self) -> Affine {
+        Affine { matrix: self.matrix.to_rows(), offset: self.origin.clone() }
+    }
+
     /// `y` as a function of `z`.
     pub fn undoing(&self) -> Affine {
-        let matrix = match &self.inverse {
-            Stretch::Diagonal(scales) => SparseRows::from_diagonal(scales),
-            Stretch::Dense(matrix) => SparseRows::from_matrix(matrix.as_ref()),
-        };
+        let matrix = self.inverse.to_rows();
         Affine { offset: matrix.apply(&self.origin).iter().map(|moved| -moved).collect(), matrix }
     }
 

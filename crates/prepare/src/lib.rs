@@ -24,7 +24,9 @@ mod unrounded;
 
 use isotrope_interior_point::SolverError;
 use isotrope_oracles::{Halt, MOST_GRAM_ROWS, OracleError};
-pub use presolve::{Conflict, Findings, Outcome, Presolved, presolve, presolve_problem, runaway_variables};
+pub use presolve::{
+    Conflict, Findings, Outcome, Presolved, Simplified, descending_ray, presolve, presolve_problem, runaway_variables,
+};
 use rounding::MOST_TALL_ENTRIES;
 pub use rounding::{
     DenseSize, Fitted, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid,

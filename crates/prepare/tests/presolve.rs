@@ -104,17 +104,6 @@ fn a_set_far_beyond_its_own_numbers_is_found() {
     assert_eq!(findings(&chain).dimension, 20);
 }
 
-#[test]
-fn the_optimum_of_an_assignment_problem_is_a_permutation() {
-    let set = families::birkhoff(3);
-    let Outcome::Bounded(presolved) = outcome(&set) else { panic!("not bounded") };
-    let terms = [4.0, 1.0, 3.0, 2.0, 0.0, 5.0, 3.0, 2.0, 2.0].into_iter().enumerate().collect::<Vec<_>>();
-    for (sense, best) in [(Sense::Minimize, 15.0), (Sense::Maximize, 21.0)] {
-        let found = presolved.optimum(&Objective { terms: terms.clone(), constant: 10.0, sense }, &Control::default());
-        assert!((found.unwrap() - best).abs() < 1e-4);
-    }
-}
-
 /// An uptake of at most 10 feeds growth, which needs a trace of a cofactor. Two reactions of that pathway form a loop.
 fn network(default_bound: f64, least_growth: f64) -> Polytope {
     let (reversible, forward) = ((-default_bound, default_bound), (0.0, default_bound));

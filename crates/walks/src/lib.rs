@@ -27,7 +27,7 @@ mod rounding;
 mod walk;
 mod walks;
 
-pub use annealing::{Annealer, Phase};
+pub use annealing::{Annealer, Cloud, Phase, Spreading};
 pub use driver::{
     Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Space, Status, StepSize,
     Verdict, explore, mixes_within, run,

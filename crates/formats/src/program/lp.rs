@@ -42,7 +42,8 @@ pub(crate) fn parse(text: &str, integers: Integers) -> Result<Problem, Fault> {
         Fault::at(line, format!("`{shown}` is not CPLEX LP: {}", cause.split(", expected").next().unwrap_or_default()))
     };
     let tokens: Result<Vec<_>, _> = Lexer::new(&spaced).collect();
-    let mut tokens = tokens.map_err(|error| fault(LpParseError::parse_error(error.position, "a character is not allowed")))?;
+    let mut tokens =
+        tokens.map_err(|error| fault(LpParseError::parse_error(error.position, "a character is not allowed")))?;
     rename_false_keywords(&spaced, &mut tokens);
     let mut draft = Draft::new(integers);
     if !matches!(tokens.last(), Some((_, Token::End, _))) {
@@ -85,7 +86,10 @@ fn spaced(text: &str) -> Result<String, Fault> {
 
 /// A keyword is a name if it stands within a line, or before a colon or a relation.
 fn rename_false_keywords<'a>(text: &'a str, tokens: &mut [Spanned<'a>]) {
-    use Token::{Binaries, Bounds, Colon, DoubleColon, End, Eq, Free, Generals, Gt, Gte, Integers, Lt, Lte, SemiContinuous, SenseKw, Sos, SosType};
+    use Token::{
+        Binaries, Bounds, Colon, DoubleColon, End, Eq, Free, Generals, Gt, Gte, Integers, Lt, Lte, SemiContinuous,
+        SenseKw, Sos, SosType,
+    };
     for k in 1..tokens.len().saturating_sub(1) {
         let ((start, _, end), next) = (tokens[k].clone(), &tokens[k + 1].1);
         let in_line = !text[tokens[k - 1].2..start].contains('\n');
@@ -105,7 +109,9 @@ fn rename_false_keywords<'a>(text: &'a str, tokens: &mut [Spanned<'a>]) {
 
 fn fill<'a>(draft: &mut Draft<'a>, parsed: ParseResult<'a>, text: &'a str) -> Result<(), Fault> {
     let line_of = |name: &str| line_at(text, name.as_ptr().addr() - text.as_ptr().addr());
-    let terms = |draft: &mut Draft<'a>, terms: &[RawCoefficient<'a>]| terms.iter().map(|term| (draft.column(term.name), term.value)).collect();
+    let terms = |draft: &mut Draft<'a>, terms: &[RawCoefficient<'a>]| {
+        terms.iter().map(|term| (draft.column(term.name), term.value)).collect()
+    };
     if let Some(second) = parsed.objectives.get(1) {
         return Err(unsupported(line_at(text, second.byte_offset.unwrap_or(0)), "a second objective"));
     }
@@ -119,14 +125,20 @@ fn fill<'a>(draft: &mut Draft<'a>, parsed: ParseResult<'a>, text: &'a str) -> Re
     for constraint in parsed.constraints.iter().chain(&parsed.sos) {
         let (name, coefficients, operator, &side) = match constraint {
             RawConstraint::Standard { name, coefficients, operator, rhs, .. } => (name, coefficients, operator, rhs),
-            RawConstraint::SOS { byte_offset, .. } => return Err(unsupported(line_at(text, byte_offset.unwrap_or(0)), "a special ordered set")),
+            RawConstraint::SOS { byte_offset, .. } => {
+                return Err(unsupported(line_at(text, byte_offset.unwrap_or(0)), "a special ordered set"));
+            }
         };
         let limits = match operator {
             ComparisonOp::LT | ComparisonOp::LTE => (-INFINITY, side),
             ComparisonOp::GT | ComparisonOp::GTE => (side, INFINITY),
             ComparisonOp::EQ => (side, side),
         };
-        let name = if name.starts_with("__") || name.is_empty() { format!("row {}", draft.rows.len() + 1) } else { name.to_string() };
+        let name = if name.starts_with("__") || name.is_empty() {
+            format!("row {}", draft.rows.len() + 1)
+        } else {
+            name.to_string()
+        };
         let terms = terms(draft, coefficients);
         draft.rows.push(Row { name, terms, limits });
     }
@@ -135,7 +147,8 @@ fn fill<'a>(draft: &mut Draft<'a>, parsed: ParseResult<'a>, text: &'a str) -> Re
         let column = &mut draft.columns[column];
         (column.lower, column.upper) = (stated.lower.or(column.lower), stated.upper.or(column.upper));
     }
-    for (names, section) in [(&parsed.generals, "General"), (&parsed.integers, "Integer"), (&parsed.binaries, "Binary")] {
+    for (names, section) in [(&parsed.generals, "General"), (&parsed.integers, "Integer"), (&parsed.binaries, "Binary")]
+    {
         if let Some(name) = names.first() {
             draft.integer(line_of(name), name, &format!("the section `{section}`"))?;
         }
@@ -143,7 +156,8 @@ fn fill<'a>(draft: &mut Draft<'a>, parsed: ParseResult<'a>, text: &'a str) -> Re
             let column = draft.column(name);
             let column = &mut draft.columns[column];
             if section == "Binary" {
-                (column.lower, column.upper) = (column.lower.map(|lower| lower.max(0.0)), Some(column.upper.unwrap_or(1.0).min(1.0)));
+                (column.lower, column.upper) =
+                    (column.lower.map(|lower| lower.max(0.0)), Some(column.upper.unwrap_or(1.0).min(1.0)));
             }
         }
     }

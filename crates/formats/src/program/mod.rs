@@ -56,7 +56,10 @@ impl<'a> Draft<'a> {
     fn integer(&mut self, line: usize, name: &str, construct: &str) -> Result<(), Fault> {
         self.relaxed = true;
         let cause = || {
-            format!("{construct} makes `{}` an integer, so the set is not convex; --relax drops integrality", excerpt(name))
+            format!(
+                "{construct} makes `{}` an integer, so the set is not convex; --relax drops integrality",
+                excerpt(name)
+            )
         };
         if self.integers == Integers::Relax { Ok(()) } else { Err(Fault::at(line, cause())) }
     }

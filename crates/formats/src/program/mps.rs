@@ -94,7 +94,10 @@ impl<'a> Reader<'a> {
             last = line;
             if let Some(comment) = content.strip_prefix('*') {
                 // PuLP states the sense only so.
-                comment.strip_prefix("SENSE:").and_then(|word| network::sense(word.trim())).inspect(|&sense| self.draft.objective.sense = sense);
+                comment
+                    .strip_prefix("SENSE:")
+                    .and_then(|word| network::sense(word.trim()))
+                    .inspect(|&sense| self.draft.objective.sense = sense);
                 continue;
             }
             fields.clear();
@@ -103,7 +106,9 @@ impl<'a> Reader<'a> {
                 (section, _) = (next, fields.remove(0));
                 match section {
                     Section::End => return self.finish(),
-                    Section::Refused(kind) => return Err(unsupported(line, &format!("the {kind} section `{}`", content.trim()))),
+                    Section::Refused(kind) => {
+                        return Err(unsupported(line, &format!("the {kind} section `{}`", content.trim())));
+                    }
                     _ if fields.is_empty() => continue,
                     _ => {}
                 }
@@ -111,7 +116,11 @@ impl<'a> Reader<'a> {
                 fields = fixed_fields(content).ok_or_else(|| Fault::at(line, "the fields are not in their columns"))?;
             }
             // A dollar sign opens a comment where a row's name could stand.
-            fields.truncate((2..fields.len()).find(|&k| fields[k].starts_with('$') && !self.knows(fields[k])).unwrap_or(fields.len()));
+            fields.truncate(
+                (2..fields.len())
+                    .find(|&k| fields[k].starts_with('$') && !self.knows(fields[k]))
+                    .unwrap_or(fields.len()),
+            );
             self.take(section, line, &fields)?;
         }
         Err(Fault::at(last, "there is no ENDATA; the file may have been cut off"))
@@ -126,10 +135,13 @@ impl<'a> Reader<'a> {
         match (section, fields) {
             (Section::Sense, _) => {
                 let sense: Option<Sense> = network::sense(fields[0]);
-                sense.map_or_else(|| expected("MIN or MAX"), |sense| {
-                    self.draft.objective.sense = sense;
-                    Ok(())
-                })
+                sense.map_or_else(
+                    || expected("MIN or MAX"),
+                    |sense| {
+                        self.draft.objective.sense = sense;
+                        Ok(())
+                    },
+                )
             }
             (Section::ObjectiveName, _) => {
                 self.own.objective = Some(fields[0]);
@@ -137,15 +149,25 @@ impl<'a> Reader<'a> {
             }
             (Section::Rows, &[kind, name]) => self.row(line, kind, name),
             (Section::Rows, _) => expected("the type of a row and its name"),
-            (Section::Columns, [_, marker, kind]) if marker.trim_matches('\'').eq_ignore_ascii_case("MARKER") && kind.parse::<f64>().is_err() => {
+            (Section::Columns, [_, marker, kind])
+                if marker.trim_matches('\'').eq_ignore_ascii_case("MARKER") && kind.parse::<f64>().is_err() =>
+            {
                 self.own.in_marker = kind.trim_matches('\'').eq_ignore_ascii_case("INTORG");
                 let closes = kind.trim_matches('\'').eq_ignore_ascii_case("INTEND");
-                if self.own.in_marker || closes { Ok(()) } else { Err(unsupported(line, &format!("the marker {}", excerpt(kind)))) }
+                if self.own.in_marker || closes {
+                    Ok(())
+                } else {
+                    Err(unsupported(line, &format!("the marker {}", excerpt(kind))))
+                }
             }
             (Section::Columns, [name, pairs @ ..]) if matches!(pairs.len(), 2 | 4) => self.entries(line, name, pairs),
             (Section::Columns, _) => expected("a column's name, and one or two pairs of a row's name and a number"),
-            (Section::Sides | Section::Ranges, _) if (2..=5).contains(&fields.len()) => self.sides(line, section, fields),
-            (Section::Sides | Section::Ranges, _) => expected("a set's name, and one or two pairs of a row's name and a number"),
+            (Section::Sides | Section::Ranges, _) if (2..=5).contains(&fields.len()) => {
+                self.sides(line, section, fields)
+            }
+            (Section::Sides | Section::Ranges, _) => {
+                expected("a set's name, and one or two pairs of a row's name and a number")
+            }
             (Section::Bounds, [kind, rest @ ..]) => self.bound(line, &kind.to_ascii_uppercase(), rest),
             _ => Ok(()),
         }
@@ -166,7 +188,11 @@ impl<'a> Reader<'a> {
 
     /// The row and the number of a pair of fields.
     fn pair(&self, line: usize, pair: &[&str]) -> Result<(usize, f64), Fault> {
-        let row = self.own.places.get(pair[0]).ok_or_else(|| Fault::at(line, format!("ROWS has no row `{}`", excerpt(pair[0]))))?;
+        let row = self
+            .own
+            .places
+            .get(pair[0])
+            .ok_or_else(|| Fault::at(line, format!("ROWS has no row `{}`", excerpt(pair[0]))))?;
         Ok((*row, number(line, pair[1])?))
     }
 
@@ -180,7 +206,10 @@ impl<'a> Reader<'a> {
             let (row, value) = self.pair(line, pair)?;
             let terms = &mut self.draft.rows[row].terms;
             if terms.last().is_some_and(|last| last.0 == column) {
-                return Err(Fault::at(line, format!("`{}` has two entries in the row `{}`", excerpt(name), excerpt(pair[0]))));
+                return Err(Fault::at(
+                    line,
+                    format!("`{}` has two entries in the row `{}`", excerpt(name), excerpt(pair[0])),
+                ));
             }
             terms.push((column, value));
         }
@@ -193,7 +222,9 @@ impl<'a> Reader<'a> {
         let (first, noticed) = self.own.sets[kind].get_or_insert((set, false));
         if *first != set && !std::mem::replace(noticed, true) {
             let kind = ["RHS", "RANGES", "BOUNDS"][kind];
-            self.draft.notices.push(format!("{kind} has several sets, and only the first, `{}`, is used", excerpt(first)));
+            self.draft
+                .notices
+                .push(format!("{kind} has several sets, and only the first, `{}`, is used", excerpt(first)));
         }
         *first == set
     }
@@ -218,7 +249,12 @@ impl<'a> Reader<'a> {
             [set, name] if bare && self.draft.places.contains_key(name) => (Some(set), name, "0"),
             [name, value] => (None, name, value),
             [set, name, value] => (Some(set), name, value),
-            _ => return Err(Fault::at(line, "expected the type of a bound, a set's name, a column's name and a number")),
+            _ => {
+                return Err(Fault::at(
+                    line,
+                    "expected the type of a bound, a set's name, a column's name and a number",
+                ));
+            }
         };
         let column = self.draft.places.get(name);
         let column = *column.ok_or_else(|| Fault::at(line, format!("COLUMNS has no column `{}`", excerpt(name))))?;
@@ -271,13 +307,20 @@ impl<'a> Reader<'a> {
             column.upper = column.upper.or(column.lower.is_none().then_some(1.0));
         }
         let mut freed = Vec::new();
-        for column in draft.columns.iter_mut().filter(|column| column.lower.is_none() && column.upper.is_some_and(|upper| upper < 0.0)) {
+        for column in draft
+            .columns
+            .iter_mut()
+            .filter(|column| column.lower.is_none() && column.upper.is_some_and(|upper| upper < 0.0))
+        {
             column.lower = Some(-INFINITY);
             freed.push(column.name);
         }
         if let Some(first) = freed.first() {
             let more = if freed.len() > 1 { format!(", and so are {} more", freed.len() - 1) } else { String::new() };
-            draft.notices.push(format!("`{}` has a negative upper bound and no lower one, so it is free below{more}", excerpt(first)));
+            draft.notices.push(format!(
+                "`{}` has a negative upper bound and no lower one, so it is free below{more}",
+                excerpt(first)
+            ));
         }
         draft.finish()
     }
@@ -286,12 +329,21 @@ impl<'a> Reader<'a> {
 /// The section that a line opens, if it does. Free files need not indent their data, so a header also stands alone.
 fn header(present: Section, content: &str, fields: &[&str]) -> Result<Option<Section>, String> {
     let named = SECTIONS.iter().find(|section| section.0.eq_ignore_ascii_case(fields[0])).map(|section| section.1);
-    let (at_margin, in_head) = (!content.starts_with(char::is_whitespace), matches!(present, Section::Name | Section::Sense | Section::ObjectiveName));
+    let (at_margin, in_head) = (
+        !content.starts_with(char::is_whitespace),
+        matches!(present, Section::Name | Section::Sense | Section::ObjectiveName),
+    );
     match named {
         Some(_) if fields.len() == 1 => Ok(named),
         Some(Section::Name) if in_head => Ok(named),
-        Some(Section::Sense | Section::ObjectiveName | Section::Refused(_)) if fields.len() == 2 && (at_margin || in_head) => Ok(named),
-        None if fields.len() == 1 && at_margin && !in_head => Err(format!("this is {}", unknown("section", fields[0], SECTIONS.map(|section| section.0)))),
+        Some(Section::Sense | Section::ObjectiveName | Section::Refused(_))
+            if fields.len() == 2 && (at_margin || in_head) =>
+        {
+            Ok(named)
+        }
+        None if fields.len() == 1 && at_margin && !in_head => {
+            Err(format!("this is {}", unknown("section", fields[0], SECTIONS.map(|section| section.0))))
+        }
         _ => Ok(None),
     }
 }
@@ -299,12 +351,18 @@ fn header(present: Section, content: &str, fields: &[&str]) -> Result<Option<Sec
 /// The fields that are not blank.
 fn fixed_fields(content: &str) -> Option<Vec<&str>> {
     let field = |range: &[usize]| content.get(range[0].min(content.len())..range[1].min(content.len())).map(str::trim);
-    PLACES.windows(2).map(field).filter(|field| *field != Some("")).collect::<Option<Vec<_>>>().filter(|fields| !fields.is_empty())
+    PLACES
+        .windows(2)
+        .map(field)
+        .filter(|field| *field != Some(""))
+        .collect::<Option<Vec<_>>>()
+        .filter(|fields| !fields.is_empty())
 }
 
 /// Fortran writes an exponent with a `D`.
 fn number(line: usize, word: &str) -> Result<f64, Fault> {
-    let value = word.parse().or_else(|_| word.replace(['d', 'D'], "e").parse()).ok().filter(|value: &f64| !value.is_nan());
+    let value =
+        word.parse().or_else(|_| word.replace(['d', 'D'], "e").parse()).ok().filter(|value: &f64| !value.is_nan());
     let hint = if word.contains(',') { "; write decimals with a point" } else { "" };
     value.ok_or_else(|| Fault::at(line, format!("`{}` is not a number{hint}", excerpt(word))))
 }

@@ -3,6 +3,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Walls;
+use crate::Lanes;
 
 const LARGEST_RECIPROCAL: f64 = 1e300;
 
@@ -30,10 +31,13 @@ pub fn within(walls: Walls<'_>, values: &[f64], time: f64, rates: &[f64]) -> boo
     Arch::new().dispatch(Within { walls, values, time, rates })
 }
 
-/// `values += factor * direction`.
+/// `values += factor * direction`, over the shorter length, which need not be padded.
 #[inline]
 pub fn add_scaled(values: &mut [f64], factor: f64, direction: &[f64]) {
+    let whole = values.len().min(direction.len()) / Lanes::BLOCK * Lanes::BLOCK;
+    let (values, rest) = values.split_at_mut(whole);
     Arch::new().dispatch(AddScaled { values, factor, direction });
+    rest.iter_mut().zip(&direction[whole..]).for_each(|(value, rate)| *value += factor * rate);
 }
 
 pub(super) struct Chord<'a, const DIVIDE: bool> {

@@ -3,7 +3,7 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::ldlt::factor::LdltRegularization;
 use faer::perm::PermRef;
-use faer::sparse::linalg::cholesky::{SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky};
+use faer::sparse::linalg::cholesky::{LdltRef, SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
 use faer::{Conj, MatMut, Par, Side};
 
@@ -11,8 +11,6 @@ use super::{SaddleSolution, Sides, ordering};
 use crate::{SparseRows, generic_number};
 
 const MOST_REFINEMENTS: usize = 6;
-/// The scaled residual that ends refinement.
-const RESIDUAL: f64 = 1e-12;
 /// A factor is trusted if one solve leaves at most this share of a generic right-hand side. The real sides prove
 /// nothing: they may have too small a part along a lost direction to show in their residual.
 const TRUSTED: f64 = 1e-3;
@@ -25,6 +23,10 @@ pub(super) struct Factored {
     pattern: SymbolicSparseColMat<usize>,
     symbolic: SymbolicCholesky<usize>,
     signs: Vec<i8>,
+    /// Of the last factorization: the scale of each unknown, the scaled matrix, and its factor.
+    scales: Vec<f64>,
+    values: Vec<f64>,
+    factor: Vec<f64>,
 }
 
 impl Factored {
@@ -46,17 +48,21 @@ impl Factored {
         let order = SymmetricOrdering::Custom(PermRef::new_checked(&order, &inverse, n + m));
         let symbolic = factorize_symbolic_cholesky(pattern.as_ref(), Side::Upper, order, Default::default()).ok()?;
         let signs = (0..n + m).map(|unknown| if unknown < n { 1 } else { -1 }).collect();
-        Some(Self { rows, held, pattern, symbolic, signs })
+        let mut factor = Vec::new();
+        factor.try_reserve_exact(symbolic.len_val()).ok()?;
+        factor.resize(symbolic.len_val(), 0.0);
+        Some(Self { rows, held, pattern, symbolic, signs, scales: Vec::new(), values: Vec::new(), factor })
     }
 
-    /// Gives `None` if the factor cannot be trusted and `insist` is not set, or if no finite solution comes out.
-    pub fn solve(&self, curvature: &[f64], sides: &[Sides], insist: bool) -> Option<Vec<SaddleSolution>> {
+    /// Gives `None` if memory runs out, or a number is not finite.
+    pub fn factor(&mut self, curvature: &[f64]) -> Option<()> {
         let (scales, n) = (self.scales(curvature), curvature.len());
-        let mut values: Vec<_> = curvature.iter().zip(&scales).map(|(h, scale)| h * scale * scale).collect();
+        self.values.clear();
+        self.values.extend(curvature.iter().zip(&scales).map(|(h, scale)| h * scale * scale));
         for (row, scale) in self.rows.iter().zip(&scales[n..]) {
-            values.extend(row.iter().map(|&(j, value)| value * scales[j] * scale).chain([0.0]));
+            self.values.extend(row.iter().map(|&(j, value)| value * scales[j] * scale).chain([0.0]));
         }
-        let upper = SparseColMatRef::new(self.pattern.as_ref(), &values);
+        self.scales = scales;
         // A pivot that is lost in rounding gets a stand-in, and refinement makes up the difference if it can.
         let regularization = LdltRegularization {
             dynamic_regularization_signs: Some(&self.signs),
@@ -64,58 +70,61 @@ impl Factored {
             dynamic_regularization_epsilon: 1e-13,
         };
         let needs = self.symbolic.factorize_numeric_ldlt_scratch::<f64>(Par::Seq, Default::default());
-        let mut scratch =
-            MemBuffer::try_new(needs.or(self.symbolic.solve_in_place_scratch::<f64>(1, Par::Seq))).ok()?;
-        let stack = MemStack::new(&mut scratch);
-        let mut storage = Vec::new();
-        storage.try_reserve_exact(self.symbolic.len_val()).ok()?;
-        storage.resize(self.symbolic.len_val(), 0.0);
-        let factor = (self.symbolic)
-            .factorize_numeric_ldlt(
-                &mut storage,
-                upper,
-                Side::Upper,
-                regularization,
-                Par::Seq,
-                stack,
-                Default::default(),
-            )
-            .ok()?;
+        let (upper, mut scratch) =
+            (SparseColMatRef::new(self.pattern.as_ref(), &self.values), MemBuffer::try_new(needs).ok()?);
+        let (stack, defaults) = (MemStack::new(&mut scratch), Default::default());
+        let factor = self.symbolic.factorize_numeric_ldlt(
+            &mut self.factor,
+            upper,
+            Side::Upper,
+            regularization,
+            Par::Seq,
+            stack,
+            defaults,
+        );
+        factor.ok().map(drop)
+    }
 
-        // The solution, and its residual as a share of the right-hand side.
-        let mut refine = |target: &[f64], rounds: usize| {
-            let (mut solution, mut residual, mut error) = (vec![0.0; target.len()], target.to_vec(), f64::INFINITY);
-            for _ in 0..rounds {
-                let correction = MatMut::from_column_major_slice_mut(&mut residual, target.len(), 1);
-                factor.solve_in_place_with_conj(Conj::No, correction, Par::Seq, stack);
-                solution.iter_mut().zip(&residual).for_each(|(sum, term)| *sum += term);
-                residual.copy_from_slice(target);
-                subtract_product(upper, &solution, &mut residual);
-                let previous = std::mem::replace(&mut error, largest(&residual) / largest(target));
-                if error <= RESIDUAL || error > 0.5 * previous {
-                    break;
-                }
+    /// The solution of the scaled system, and its residual as a share of the `target`.
+    fn refine(&self, target: &[f64], rounds: usize, goal: f64) -> (Vec<f64>, f64) {
+        let (upper, factor) =
+            (SparseColMatRef::new(self.pattern.as_ref(), &self.values), LdltRef::new(&self.symbolic, &self.factor));
+        let mut scratch = MemBuffer::new(self.symbolic.solve_in_place_scratch::<f64>(1, Par::Seq));
+        let (mut solution, mut residual, mut error) = (vec![0.0; target.len()], target.to_vec(), f64::INFINITY);
+        for _ in 0..rounds {
+            let correction = MatMut::from_column_major_slice_mut(&mut residual, target.len(), 1);
+            factor.solve_in_place_with_conj(Conj::No, correction, Par::Seq, MemStack::new(&mut scratch));
+            solution.iter_mut().zip(&residual).for_each(|(sum, term)| *sum += term);
+            residual.copy_from_slice(target);
+            subtract_product(upper, &solution, &mut residual);
+            let previous = std::mem::replace(&mut error, largest(&residual) / largest(target));
+            if error <= goal || error > 0.5 * previous {
+                break;
             }
-            (solution, error)
-        };
-        let probe: Vec<_> = (0..scales.len()).map(|unknown| generic_number(unknown as u64) - 1.0).collect();
-        if !insist && refine(&probe, 1).1 > TRUSTED {
-            return None;
         }
-        let solve = |Sides { gradient, gap }: &Sides| {
-            let target: Vec<_> = gradient.iter().chain(gap).zip(&scales).map(|(b, scale)| b * scale).collect();
-            let mut step: Vec<_> =
-                refine(&target, MOST_REFINEMENTS).0.iter().zip(&scales).map(|(x, scale)| x * scale).collect();
-            let finite = step.iter().all(|value| value.is_finite());
-            let multipliers = step.drain(n..).map(|value| -value).collect();
-            finite.then_some(SaddleSolution { step, multipliers })
-        };
-        sides.iter().map(solve).collect()
+        (solution, error)
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        let probe: Vec<_> = (0..self.scales.len()).map(|unknown| generic_number(unknown as u64) - 1.0).collect();
+        self.refine(&probe, 1, 0.0).1 <= TRUSTED
+    }
+
+    /// Gives `None` if no finite solution comes out.
+    pub fn solve(&self, Sides { gradient, gap }: &Sides, goal: f64) -> Option<SaddleSolution> {
+        let target: Vec<_> = gradient.iter().chain(gap).zip(&self.scales).map(|(b, scale)| b * scale).collect();
+        let (mut step, residual) = self.refine(&target, MOST_REFINEMENTS, goal);
+        step.iter_mut().zip(&self.scales).for_each(|(x, scale)| *x *= scale);
+        let finite = step.iter().all(|value| value.is_finite());
+        let multipliers = step.drain(gradient.len()..).map(|value| -value).collect();
+        finite.then_some(SaddleSolution { step, multipliers, residual })
     }
 
     /// Powers of two that bring the diagonal of the normal equations close to 1 without rounding any entry.
     fn scales(&self, curvature: &[f64]) -> Vec<f64> {
-        let inverse_root = |square: f64| if square > 0.0 { (-0.5 * square.log2()).round().exp2() } else { 0.0 };
+        // Halving the exponent's bits and negating them is much quicker than a logarithm.
+        let inverse_root =
+            |square: f64| if square > 0.0 { f64::from_bits((1534 - (square.to_bits() >> 53)) << 52) } else { 0.0 };
         let mut columns: Vec<_> = curvature.iter().map(|&h| inverse_root(h)).collect();
         let row_scale = |row: &[(usize, f64)], columns: &[f64], all: bool| {
             let counted = row.iter().filter(|entry| all || !self.held[entry.0]);

@@ -63,6 +63,10 @@ impl Body for BarrierOracle {
         self.dimension() * self.dimension()
     }
 
+    fn separates_exactly(&self) -> bool {
+        false
+    }
+
     fn work(&self) -> u64 {
         call_work(self.scratch_length())
     }

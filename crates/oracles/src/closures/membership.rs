@@ -71,6 +71,10 @@ impl Body for MembershipOracle {
         self.convex
     }
 
+    fn separates_exactly(&self) -> bool {
+        false
+    }
+
     fn work(&self) -> u64 {
         call_work(self.dimension())
     }

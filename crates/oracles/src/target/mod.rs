@@ -305,6 +305,18 @@ impl Target {
         (0..self.length()).filter(|&i| self.lower[i].is_finite() || self.upper[i].is_finite()).collect()
     }
 
+    /// The walls as `{normals * y <= limits}`, with normals of unit length.
+    pub fn facets(&self) -> (Mat<f64>, Vec<f64>) {
+        let sides = |i: usize| {
+            [(-1.0, self.lower[i]), (1.0, self.upper[i])]
+                .map(|(sign, limit)| (i, sign, sign * (limit - self.offsets[i])))
+        };
+        let (rows, facets): (_, Vec<_>) =
+            (self.to_matrix(), (0..self.length()).flat_map(sides).filter(|facet| facet.2.is_finite()).collect());
+        let normals = Mat::from_fn(facets.len(), self.dimension(), |i, j| facets[i].1 * rows[(facets[i].0, j)]);
+        (normals, facets.iter().map(|facet| facet.2).collect())
+    }
+
     /// The Gaussian and exponential weights of all rows, and the whole blocks of rows outside which there are none.
     #[inline]
     pub fn factors(&self) -> (Factors<'_>, Range<usize>) {

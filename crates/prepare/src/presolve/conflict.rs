@@ -15,21 +15,25 @@ const TRIAL_BUDGET: usize = 300_000;
 const CANCELLED: f64 = 1e-9;
 
 /// Constraints that no point meets together.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conflict {
     /// Those with a limit other than zero come first: they are the ones that a modeller can adjust.
     pub constraints: Vec<Constraint>,
     /// Whether each of them was shown to be needed.
     pub minimal: bool,
+    /// A Farkas certificate, unless a pair of limits is crossed or none was found: with these weights `y` on the rows,
+    /// `(Aᵀy) · x` is larger throughout the bounds than the rows' limits allow.
+    pub multipliers: Vec<f64>,
 }
 
 pub(super) fn explain(polytope: &Polytope, control: &Control<'_>) -> Result<Conflict, SolverError> {
     let subjects = (0..polytope.variables()).map(Subject::Variable).chain((0..polytope.rows()).map(Subject::Row));
     let both_sides = |subject| [Side::Lower, Side::Upper].map(|side| Constraint { subject, side });
     if let Some(crossed) = subjects.clone().find(|&subject| polytope.limits(subject).0 > polytope.limits(subject).1) {
-        return Ok(Conflict { constraints: both_sides(crossed).into(), minimal: true });
+        return Ok(Conflict { constraints: both_sides(crossed).into(), minimal: true, multipliers: Vec::new() });
     }
-    let mut constraints = certificate_support(polytope, control)?;
+    let multipliers = certificate(polytope, control)?;
+    let mut constraints = support(polytope, &multipliers);
     if !conflicts(polytope, &constraints, control)? {
         constraints =
             subjects.flat_map(both_sides).filter(|&constraint| polytope.limit(constraint).is_finite()).collect();
@@ -56,7 +60,7 @@ pub(super) fn explain(polytope: &Polytope, control: &Control<'_>) -> Result<Conf
             needed += 1;
         }
     }
-    Ok(Conflict { minimal: needed == constraints.len(), constraints })
+    Ok(Conflict { minimal: needed == constraints.len(), constraints, multipliers })
 }
 
 /// Whether the constraints are proved to have no common point.
@@ -73,8 +77,8 @@ fn conflicts(polytope: &Polytope, constraints: &[Constraint], control: &Control<
     }
 }
 
-/// The constraints in a Farkas certificate of the problem as stated, since reductions would blur whose limit is whose.
-fn certificate_support(polytope: &Polytope, control: &Control<'_>) -> Result<Vec<Constraint>, SolverError> {
+/// A Farkas certificate of the problem as stated, since reductions would blur whose limit is whose.
+fn certificate(polytope: &Polytope, control: &Control<'_>) -> Result<Vec<f64>, SolverError> {
     let Ok(stated) = Reduction::new(polytope, |subject| polytope.limits(subject)) else { return Ok(Vec::new()) };
     let (system, _, rows) = stated.system();
     let multipliers = match search(&system, None, Goal::Conflict, control) {
@@ -82,14 +86,21 @@ fn certificate_support(polytope: &Polytope, control: &Control<'_>) -> Result<Vec
         Ok(_) | Err(SolverError::Undecided) => return Ok(Vec::new()),
         Err(error) => return Err(error),
     };
+    let mut all = vec![0.0; polytope.rows()];
+    rows.into_iter().zip(multipliers).for_each(|(row, y)| all[row] = y);
+    Ok(all)
+}
+
+/// The constraints that a certificate uses.
+fn support(polytope: &Polytope, multipliers: &[f64]) -> Vec<Constraint> {
     let mut weights = vec![Inexact::ZERO; polytope.variables()];
-    for (&row, &y) in rows.iter().zip(&multipliers) {
+    for (row, &y) in multipliers.iter().enumerate() {
         polytope.matrix().row(row).iter().for_each(|&(j, a)| weights[j] = weights[j].plus(y, a.into()));
     }
     let variables = weights.iter().enumerate().filter(|(_, weight)| weight.value.abs() > CANCELLED * weight.size);
     let variables = variables.map(|(j, weight)| (Subject::Variable(j), weight.value));
-    let rows = rows.iter().zip(&multipliers).filter(|entry| *entry.1 != 0.0).map(|(&i, y)| (Subject::Row(i), -y));
+    let rows = multipliers.iter().enumerate().filter(|entry| *entry.1 != 0.0).map(|(i, y)| (Subject::Row(i), -y));
     let constraint =
         |(subject, weight)| Constraint { subject, side: if weight > 0.0 { Side::Lower } else { Side::Upper } };
-    Ok(variables.chain(rows).map(constraint).filter(|&constraint| polytope.limit(constraint).is_finite()).collect())
+    variables.chain(rows).map(constraint).filter(|&constraint| polytope.limit(constraint).is_finite()).collect()
 }

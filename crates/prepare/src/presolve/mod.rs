@@ -4,6 +4,7 @@ mod conflict;
 mod findings;
 mod hull;
 mod reduction;
+mod simplified;
 
 use std::borrow::Cow;
 
@@ -12,7 +13,8 @@ pub use findings::Findings;
 use hull::{Hull, settle};
 use isotrope_interior_point::Interior;
 use isotrope_linalg_kernels::{Multiple, Pivots};
-use isotrope_oracles::{Control, Objective, OracleError, Polytope, Problem, Pull, Sense, Stage, Subject};
+use isotrope_oracles::{Control, OracleError, Polytope, Problem, Pull, Stage, Subject};
+pub use simplified::Simplified;
 
 use crate::PrepareError;
 
@@ -48,20 +50,6 @@ impl Presolved<'_> {
     /// The shape of the set.
     pub fn findings(&self) -> &Findings {
         &self.findings
-    }
-
-    /// The best value of `objective` on the polytope, to about six digits. The polytope must be bounded.
-    pub fn optimum(&self, objective: &Objective, control: &Control<'_>) -> Result<f64, PrepareError> {
-        let sign = if objective.sense == Sense::Minimize { 1.0 } else { -1.0 };
-        let column =
-            |j| self.subjects.binary_search(&Subject::Variable(j)).ok().filter(|&column| self.hull.moves(column));
-        let mut cost = vec![0.0; self.subjects.len()];
-        objective.terms.iter().for_each(|&(j, c)| column(j).into_iter().for_each(|column| cost[column] += sign * c));
-        let best = self.interior.minimizer(&cost, control)?;
-        let point = self.findings.point.iter().enumerate().map(|(j, &x)| column(j).map_or(x, |column| best[column]));
-        let value = objective.value(&point.collect::<Vec<_>>());
-        // The path only approaches an optimum of 0.
-        Ok(if value.abs() <= 1e-8 * (value - objective.value(&self.findings.point)).abs() { 0.0 } else { value })
     }
 }
 
@@ -135,16 +123,32 @@ pub fn runaway_variables(
     limits: impl Fn(Subject) -> (f64, f64),
     control: &Control<'_>,
 ) -> Result<Vec<usize>, PrepareError> {
-    let recession = |subject| {
-        let (lower, upper) = limits(subject);
-        let [lower, upper] = [lower, upper].map(|limit| if limit.is_finite() { 0.0 } else { limit });
-        (lower, upper)
-    };
-    let Some(cone) = settle(polytope, recession, control)? else { return Ok(Vec::new()) };
+    let Some(cone) = settle(polytope, |subject| recession(limits(subject)), control)? else { return Ok(Vec::new()) };
     let hull = Hull::new(&cone.interior, Pivots::Cheap, control)?;
     let moving = |(column, &subject): (usize, &Subject)| match subject {
         Subject::Variable(j) if hull.moves(column) => Some(j),
         _ => None,
     };
     Ok(cone.subjects.iter().enumerate().filter_map(moving).collect())
+}
+
+/// A direction in which `polytope` has no end, and along which `cost · x` falls at the rate 1.
+pub fn descending_ray(
+    polytope: &Polytope,
+    cost: &[f64],
+    control: &Control<'_>,
+) -> Result<Option<Vec<f64>>, PrepareError> {
+    let mut sloped = polytope.clone();
+    sloped
+        .add_row("the cost", cost.iter().copied().enumerate(), -1.0, -1.0)
+        .map_err(|error| OracleError(error.into()))?;
+    let limits = |subject| {
+        if subject == Subject::Row(polytope.rows()) { (-1.0, -1.0) } else { recession(sloped.limits(subject)) }
+    };
+    Ok(settle(&sloped, limits, control)?.map(|cone| cone.reduction.variables(&cone.subjects, &cone.interior.point())))
+}
+
+/// The limits of the recession cone.
+fn recession((lower, upper): (f64, f64)) -> (f64, f64) {
+    [lower, upper].map(|limit| if limit.is_finite() { 0.0 } else { limit }).into()
 }

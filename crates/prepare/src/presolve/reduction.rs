@@ -24,9 +24,20 @@ pub(super) struct Reduction<'a> {
     pub active: Vec<bool>,
     /// `(row, the earlier row that it is a multiple of)`.
     pub parallel: Vec<(usize, usize)>,
+    /// What has become of the rows that left a limit behind, in order.
+    pub retired: Vec<Retired>,
     columns: SparseRows,
     queue: VecDeque<usize>,
     queued: Vec<bool>,
+}
+
+/// A row that now speaks through other limits. Its dual value must be recovered from theirs.
+#[derive(Clone, Debug)]
+pub(super) enum Retired {
+    /// Its moving part is `factor` times that of `subject`, whose lower and upper limit it may have `tightened`.
+    Merged { row: usize, subject: Subject, factor: f64, tightened: [bool; 2] },
+    /// It could be met only where `sign` times itself is largest, which pinned its moving `terms`.
+    Forcing { row: usize, sign: f64, terms: Vec<(usize, f64)> },
 }
 
 pub(super) fn is_fixed((lower, upper): Limits) -> bool {
@@ -50,6 +61,7 @@ impl<'a> Reduction<'a> {
                 .collect(),
             row_limits,
             parallel: Vec::new(),
+            retired: Vec::new(),
             columns: polytope.matrix().transpose(),
             queue: (0..polytope.rows()).collect(),
             queued: vec![true; polytope.rows()],
@@ -116,6 +128,17 @@ impl<'a> Reduction<'a> {
         Ok(())
     }
 
+    /// Retires a row whose moving part is `factor` times that of `subject`, and which puts the `limits` on that.
+    fn merge(&mut self, row: usize, subject: Subject, factor: f64, limits: Limits) -> Result<(), Empty> {
+        let before = self.limits(subject);
+        self.active[row] = false;
+        self.tighten(subject, limits)?;
+        let after = self.limits(subject);
+        let tightened = [after.0.value > before.0.value, after.1.value < before.1.value];
+        self.retired.push(Retired::Merged { row, subject, factor, tightened });
+        Ok(())
+    }
+
     fn moving(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         self.polytope.matrix().row(row).iter().copied().filter(|entry| !is_fixed(self.bounds[entry.0]))
     }
@@ -144,8 +167,7 @@ impl<'a> Reduction<'a> {
     fn examine(&mut self, row: usize) -> Result<(), Empty> {
         let moving: Vec<_> = self.moving(row).collect();
         if let [(column, factor)] = moving[..] {
-            self.active[row] = false;
-            return self.tighten(Subject::Variable(column), self.limits_through(row, factor));
+            return self.merge(row, Subject::Variable(column), factor, self.limits_through(row, factor));
         }
         let ((lower, upper), up, down) = (self.row_limits[row], self.most(row, 1.0), self.most(row, -1.0));
         let margins = [(1.0, up.plus(-1.0, lower)), (-1.0, down.plus(1.0, upper))];
@@ -154,9 +176,10 @@ impl<'a> Reduction<'a> {
         }
         if let Some(&(sign, _)) = margins.iter().find(|margin| !margin.1.is_positive()) {
             self.active[row] = false;
-            for (j, a) in moving {
+            for &(j, a) in &moving {
                 self.pin(Subject::Variable(j), if sign * a > 0.0 { Side::Upper } else { Side::Lower });
             }
+            self.retired.push(Retired::Forcing { row, sign, terms: moving });
         } else if up.value <= upper.value && -down.value >= lower.value {
             self.active[row] = false;
         }
@@ -174,12 +197,23 @@ impl<'a> Reduction<'a> {
             let leader = rows[multiple.leader];
             if leader != row {
                 let ((lower, upper), constant) = (self.limits_through(row, multiple.factor), self.constant(leader));
-                self.tighten(Subject::Row(leader), (lower.plus(1.0, constant), upper.plus(1.0, constant)))?;
-                self.active[row] = false;
+                let limits = (lower.plus(1.0, constant), upper.plus(1.0, constant));
+                self.merge(row, Subject::Row(leader), multiple.factor, limits)?;
                 self.parallel.push((row, leader));
             }
         }
         Ok(())
+    }
+
+    /// The value of each variable, from the `values` of some `subjects`. The others are fixed.
+    pub fn variables(&self, subjects: &[Subject], values: &[f64]) -> Vec<f64> {
+        let mut point: Vec<_> = self.bounds.iter().map(|bounds| bounds.0.value).collect();
+        for (&subject, &value) in subjects.iter().zip(values) {
+            if let Subject::Variable(j) = subject {
+                point[j] = value;
+            }
+        }
+        point
     }
 
     /// The equations that remain, in which each inequality has a column for its value. With them come the subject

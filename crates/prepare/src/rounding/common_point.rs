@@ -1,11 +1,7 @@
 //! A point inside all of a law's walls and bodies, by the ellipsoid method with deep cuts.
-//!
-//! **Reference.** Bland, Goldfarb and Todd, "The ellipsoid method: a survey", Operations Research 29(6), 1981.
 
-use faer::Mat;
-use isotrope_linalg_kernels::dense;
-use isotrope_linalg_kernels::passes::dot;
-use isotrope_oracles::{Control, Law, OracleError, Piece, Transform};
+use isotrope_linalg_kernels::Ellipsoid;
+use isotrope_oracles::{Control, Law, OracleError, Piece, Separator, Transform};
 
 use crate::PrepareError;
 
@@ -13,40 +9,6 @@ use crate::PrepareError;
 const WIDENINGS: [f64; 4] = [1.0, 1e3, 1e7, 1e12];
 /// An ellipsoid has no interior once its width is this share of the numbers that place it.
 const THIN: f64 = 1e-14;
-
-/// Separates a point from the walls and bodies of a law.
-struct Separator<'a> {
-    law: &'a Law,
-    normal: Vec<f64>,
-    scratch: Vec<Vec<f64>>,
-}
-
-impl<'a> Separator<'a> {
-    fn new(law: &'a Law) -> Self {
-        let scratch = law.pieces.iter().map(|piece: &Piece| vec![0.0; piece.scratch_length()]).collect();
-        Self { law, normal: vec![0.0; law.dimension()], scratch }
-    }
-
-    /// The depth of a cut with the present normal, or `None` if the point is strictly inside.
-    fn cut(&mut self, point: &[f64]) -> Result<Option<f64>, OracleError> {
-        let forms = &self.law.forms;
-        let values = forms.apply(point).into_iter().chain(point.iter().copied());
-        for (i, (value, factor)) in values.zip(&self.law.factors).enumerate() {
-            let (lower, upper) = factor.limits;
-            let (sign, depth) = if value <= lower { (-1.0, lower - value) } else { (1.0, value - upper) };
-            if depth >= 0.0 {
-                self.normal.fill(0.0);
-                match i.checked_sub(forms.rows()) {
-                    Some(k) => self.normal[k] = sign,
-                    None => forms.row(i).iter().for_each(|&(k, a)| self.normal[k] = sign * a),
-                }
-                return Ok(Some(depth));
-            }
-        }
-        let mut pieces = self.law.pieces.iter().zip(&mut self.scratch);
-        pieces.find_map(|(piece, scratch)| piece.separate(point, &mut self.normal, scratch).transpose()).transpose()
-    }
-}
 
 /// Whether `point` is strictly inside, and has a positive density. In a star-shaped set it must lie in the kernel.
 pub(super) fn is_inside(law: &Law, point: &[f64]) -> Result<bool, OracleError> {
@@ -68,25 +30,14 @@ pub(super) fn common_point(
 ) -> Result<Option<Vec<f64>>, PrepareError> {
     let (n, shape, mut separator) = (law.dimension() as f64, guess.matrix.clone().into_matrix(), Separator::new(law));
     for widening in WIDENINGS.into_iter().filter(|_| n > 0.0) {
-        let (mut centre, mut axes): (_, Mat<f64>) = (guess.origin.clone(), &shape * (4.0 * n.sqrt() * widening));
+        let mut left = Ellipsoid { centre: guess.origin.clone(), axes: &shape * (4.0 * n.sqrt() * widening) };
         // Each cut shrinks the mean width by a factor of at least exp(1 / 2n (n + 1)).
         for _ in 0..(2.0 * n * (n + 1.0) * (widening / THIN).ln()) as u64 {
             control.check()?;
-            let Some(depth) = separator.cut(&centre)? else { return Ok(Some(centre)) };
-            let mut pole = dense::apply(axes.transpose(), &separator.normal);
-            let width = dot(&pole, &pole).sqrt();
-            let noise: f64 = separator.normal.iter().zip(&centre).map(|(a, z)| THIN * (a * z).abs()).sum();
-            if width <= depth + noise || width.is_nan() {
+            let Some(depth) = separator.cut(&left.centre)? else { return Ok(Some(left.centre)) };
+            let noise: f64 = separator.normal().iter().zip(&left.centre).map(|(a, z)| THIN * (a * z).abs()).sum();
+            if left.reach(separator.normal()) <= depth + noise || !left.cut(separator.normal(), depth) {
                 break;
-            }
-            pole.iter_mut().for_each(|entry| *entry /= width);
-            let (share, reach) = (depth / width, dense::apply(axes.as_ref(), &pole));
-            let (step, along) = ((1.0 + n * share) / (n + 1.0), n * (1.0 - share) / (n + 1.0));
-            let across = if n > 1.0 { n * ((1.0 - share * share) / (n * n - 1.0)).sqrt() } else { 0.0 };
-            centre.iter_mut().zip(&reach).for_each(|(z, reach)| *z -= step * reach);
-            for (k, pole) in pole.iter().enumerate() {
-                let column = axes.col_as_slice_mut(k).iter_mut().zip(&reach);
-                column.for_each(|(entry, reach)| *entry = across * *entry + (along - across) * pole * reach);
             }
         }
     }

@@ -24,19 +24,13 @@ const CAUTION: f64 = 0.75;
 /// The transform that maps the unit ball onto the largest ellipsoid within the target's walls, in the target's own
 /// coordinates. The walls alone must make a bounded set.
 pub fn inscribed_ellipsoid(target: &Target, control: &Control<'_>) -> Result<Transform, PrepareError> {
-    let (rows, walls, at_origin) =
-        (target.to_matrix(), target.walls(), target.cursor(&vec![0.0; target.dimension()]).0);
-    let sides = target
-        .wall_rows()
-        .into_iter()
-        .flat_map(|i| [walls.lower[i], walls.upper[i]].map(|limit| (i, limit - at_origin[i])));
-    let facets: Vec<_> = sides.filter(|facet| facet.1.is_finite()).collect();
-    let (m, n) = (facets.len(), target.dimension());
+    let (normals, limits) = target.facets();
+    let (m, n) = normals.shape();
     if m > MOST_ELLIPSOID_FACETS {
         return Err(PrepareError::TooManyFacets(m));
     }
     // Every right-hand side is 1.
-    let a = Mat::from_fn(m, n, |i, j| rows[(facets[i].0, j)] / facets[i].1);
+    let a = Mat::from_fn(m, n, |i, j| normals[(i, j)] / limits[i]);
     let ellipsoid = |y: &Col<f64>| {
         let mut precision = Mat::zeros(n, n);
         dense::add_lower_gram(precision.as_mut(), Mat::from_fn(n, m, |j, i| y[i].sqrt() * a[(i, j)]).as_ref(), 1.0);
