@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
+import programs
 import walks
 from bodies import write_bodies
 from hopsy_side import Hopsy
@@ -49,9 +50,11 @@ def main() -> None:
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", default="", metavar="REGEX", help="measure only the rows whose names match")
+    parser.add_argument("--programs", type=Path, metavar="FOLDER", help="a folder of MPS files to solve")
     arguments = parser.parse_args()
     job = (arguments.binary, arguments.folder, lambda name: bool(re.search(arguments.only, name)))
-    text = "\n".join(filter(None, [*body_tables(*job), *walks.tables(*job)]))
+    solved = programs.tables(arguments.programs, *job) if arguments.programs else []
+    text = "\n".join(filter(None, [*body_tables(*job), *walks.tables(*job), *solved]))
     if not text:
         parser.error(f"no row matches {arguments.only!r}")
     (arguments.folder / "tables.md").write_text(text, encoding="utf-8")

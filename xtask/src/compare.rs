@@ -1,11 +1,12 @@
 //! Sets up the peer comparison, which lives in `benches/peers`.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::Outcome;
 use crate::workspace::{Workspace, cargo};
 
-pub fn run(workspace: &Workspace, only: &str) -> Outcome {
+pub fn run(workspace: &Workspace, only: &str, programs: Option<&Path>) -> Outcome {
     let (folder, peers) = (workspace.target.join("compare"), workspace.root.join("benches/peers"));
     let environment = folder.join("environment");
     let python = environment.join("bin/python");
@@ -17,6 +18,7 @@ pub fn run(workspace: &Workspace, only: &str) -> Outcome {
             .args(["-B", "-W", "ignore"])
             .args([peers.join("compare.py"), workspace.target.join("release/isotrope"), folder])
             .args(["--only", only])
+            .args(programs.into_iter().flat_map(|folder| [Path::new("--programs"), folder]))
             // The peer gets one thread, and the fastest linear algebra for this processor.
             .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")])
             .env_remove("OPENBLAS_CORETYPE")

@@ -4,6 +4,7 @@ mod compare;
 mod tidy;
 mod workspace;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,11 +17,14 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Check the layering of the crates, and what each of them must have
     Tidy,
-    /// Measure isotrope beside hopsy and polytopewalk, which are installed from PyPI under target/
+    /// Measure isotrope beside hopsy, polytopewalk and HiGHS, which are installed from PyPI under target/
     Compare {
         /// Measure only the rows whose names match
         #[arg(long, value_name = "REGEX", default_value = "")]
         only: String,
+        /// Also solve the linear programs in this folder of MPS files, such as the Netlib set
+        #[arg(long, value_name = "FOLDER")]
+        programs: Option<PathBuf>,
     },
 }
 
@@ -28,7 +32,7 @@ fn main() -> ExitCode {
     let task = Task::parse();
     let outcome = Workspace::load().and_then(|workspace| match task {
         Task::Tidy => tidy::run(&workspace),
-        Task::Compare { only } => compare::run(&workspace, &only),
+        Task::Compare { only, programs } => compare::run(&workspace, &only, programs.as_deref()),
     });
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

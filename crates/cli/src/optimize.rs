@@ -37,8 +37,7 @@ pub(crate) fn run(
         "point": (!point.is_empty()).then_some(point),
     }));
     if path {
-        let step =
-            |Waypoint { point, value, gap }: &Waypoint| json!({ "objective": value, "gap": gap, "point": point });
+        let step = |Waypoint { point, value, gap, t }: &Waypoint| json!({ "objective": value, "gap": gap, "t": t, "point": point });
         report.record(json!({ "path": solution.path.iter().map(step).collect::<Vec<_>>() }));
     }
     add_status(&mut report, problem, &solution);

@@ -36,6 +36,9 @@ impl Desk {
                 r#"{"A_eq": [[1, -1]], "b_eq": [0], "ub": 1, "density": {"kind": "dirichlet", "alpha": 0.25}}"#,
             ),
             ("square.ext", "V-representation\nbegin\n4 3 integer\n1 0 0\n1 0 1\n1 1 0\n1 1 1\nend\n"),
+            ("plan.lp", include_str!("../../../docs/examples/plan.lp")),
+            ("whole.lp", "Maximize\n x\nSubject To\n 2 x <= 3\nGeneral\n x\nEnd\n"),
+            ("debt.mps", "ROWS\n N COST\nCOLUMNS\n DEBT COST 1\nBOUNDS\n UP B DEBT -2\nENDATA\n"),
             ("outside.csv", "x0,x1\n0.5,0.25\n0.5,0.75\n"),
         ] {
             fs::write(desk.path().join(name), text).unwrap();
@@ -82,6 +85,9 @@ impl Desk {
                 "$1#, with 95% ...",
             ),
             (r"(?m)^((?:logarithm|seconds) +)[\d.-]+", "$1#"),
+            (r"[\d,]+ iterations?", "# iterations"),
+            (r"(?m)^(objective +280)[\d.]*", "$1"),
+            (r"(gap +at most|solve) [\d.e-]+", "$1 #"),
             (r"[\d,]{2,} replicas", "# replicas"),
             (r"= [\d.e-]+ ±", "= # ±"),
             (r"(?m)^(interior point +).*", "$1..."),
@@ -161,6 +167,41 @@ fn measurements() {
             "volume cube:3 --method guess",
         ],
     );
+}
+
+#[test]
+fn optimizations() {
+    Desk::new().pin(
+        "optimizations",
+        &[
+            "optimize plan.lp --seed 1 --method shadow-vertex",
+            "optimize tail.json --quiet",
+            "optimize whole.lp",
+            "optimize whole.lp --relax --quiet",
+            "optimize debt.mps",
+            "optimize debt.mps --method vaidya",
+            "optimize starved.json --method barrier",
+            "optimize apart.json",
+            "optimize plan.lp --time-limit 0",
+            "optimize plan.lp --barrier canonical",
+            "optimize plan.lp --method vaidya --barrier log",
+            "optimize plan.lp --tolerance 0",
+            "optimize square.ext --method interior-point",
+            "optimize islands.json",
+            "sample cube:3 --optimum-fraction 0.9",
+            "sample plan.lp --optimum-fraction 90",
+        ],
+    );
+}
+
+#[test]
+fn an_optimum_has_its_point_duals_and_path_in_json() {
+    let (exit, report) = Desk::new().json("optimize plan.lp --path");
+    let near = |found: &Value, exact: f64| (found.as_f64().unwrap() - exact).abs() < 1e-5;
+    assert!(exit == 0 && report["status"] == "optimal" && near(&report["objective"], 280.0));
+    assert!(near(&report["point"][0], 2.0) && report["names"][0] == "desks");
+    assert!(near(&report["duals"][1], 10.0) && near(&report["reduced_costs"][1], -5.0));
+    assert_eq!(report["path"].as_array().unwrap().len() as u64, report["iterations"].as_u64().unwrap());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Where minimizing starts: least-squares solutions of the primal and the dual rows, pushed well inside their bounds.
 
-use isotrope_linalg_kernels::{SparseRows, Wide};
+use isotrope_linalg_kernels::{Inexact, SparseRows, Wide};
 use isotrope_oracles::Control;
 
 use crate::iterate::{Care, Iterate, walls};
@@ -26,7 +26,7 @@ fn units(matrix: &SparseRows) -> Vec<f64> {
 /// The point at least `margin(column)` inside each bound, or a quarter of the way across where there is less room.
 fn inside(system: &System, point: &[f64], margin: impl Fn(usize) -> f64) -> Vec<Wide> {
     let place = |(j, (&x, (lower, upper))): (usize, (&f64, &(_, _)))| {
-        let [lower, upper] = [lower, upper].map(|limit: &isotrope_linalg_kernels::Inexact| limit.value);
+        let [lower, upper] = [lower, upper].map(|limit: &Inexact| limit.value);
         let margin = margin(j).min((upper - lower) / 4.0);
         match x {
             x if x - lower < margin => Wide::from(lower) + margin.into(),
@@ -35,6 +35,14 @@ fn inside(system: &System, point: &[f64], margin: impl Fn(usize) -> f64) -> Vec<
         }
     };
     point.iter().zip(&system.bounds).enumerate().map(place).collect()
+}
+
+/// What to add to some values so that all are well above zero.
+fn shift(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    let (worst, total) =
+        values.fold((0.0, 0.0), |(worst, total): (f64, f64), value| (worst.max(-value), total + value.abs()));
+    Some(1.5 * worst + 0.5 * total / count).filter(|shift| *shift > 1e-8).unwrap_or(1.0)
 }
 
 /// The iterate, and the multipliers of the rows.
@@ -59,15 +67,9 @@ pub(crate) fn balanced_start<'a>(
     // Slacks and duals in the columns' units, where a bound may still be broken and a dual negative.
     let trial = walls(system, &point.iter().map(|&x| x.into()).collect::<Vec<_>>(), 1.0);
     let dual = |column: usize, sign: f64| -sign * descent[column] * units[column];
-    let pairs = trial.iter().map(|wall| (wall.slack / units[wall.column], dual(wall.column, wall.sign())));
-    let shift = |values: &mut dyn Iterator<Item = f64>| {
-        let (worst, total) = values
-            .fold((0.0, 0.0), |(worst, total): (f64, f64), value| (worst.max(-value), total + value.abs().min(1e10)));
-        Some(1.5 * worst + 0.5 * total / trial.len() as f64).filter(|shift| *shift > 1e-8).unwrap_or(1.0)
-    };
     // A far bound says nothing about the scale of the solution.
-    let near = trial.iter().map(|wall| wall.slack.min(point[wall.column].abs()) / units[wall.column]);
-    let (margin, lift) = (shift(&mut { near }), shift(&mut pairs.map(|pair| pair.1)));
+    let slacks = trial.iter().map(|wall| wall.slack.min(point[wall.column].abs()) / units[wall.column]);
+    let (margin, lift) = (shift(slacks), shift(trial.iter().map(|wall| dual(wall.column, wall.sign()))));
 
     // Where the right-hand sides are 0, only the bounds tell the scale.
     let mut plausible: Vec<_> = sizes.iter().zip(&units).map(|(size, unit)| size / unit).collect();

@@ -17,8 +17,8 @@ const FULL_PRECISION: f64 = 1e-12;
 
 /// What is done about rows that look dependent at the present scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Care {
-    /// Nothing, unless the factorization fails.
+pub enum Care {
+    /// Nothing, unless a factorization or a solve fails.
     None,
     /// They are restated if the factor fails a test.
     Tested,
@@ -163,6 +163,10 @@ impl<'a> Iterate<'a> {
         let scales: Vec<_> = curvature.iter().zip(self.scales()).map(scale).collect();
         let factored = self.solver.restate(&scales, || control.check())? && self.solver.factor(&curvature);
         factored.then_some(()).ok_or(SolverError::Undecided)
+    }
+
+    pub fn factor_length(&self) -> usize {
+        self.solver.factor_length()
     }
 
     /// Solves the factored system, to a residual of at most `goal` if it can.

@@ -5,7 +5,7 @@
 //! [`minimize`] follows the central path to the optimum of a linear cost.
 //!
 //! ```
-//! use isotrope_interior_point::{Finding, Goal, System, minimize, search};
+//! use isotrope_interior_point::{Care, Finding, Goal, System, minimize, search};
 //! use isotrope_linalg_kernels::SparseRows;
 //! use isotrope_oracles::Control;
 //!
@@ -21,7 +21,7 @@
 //! assert!((interior.point()[0] - 0.5).abs() < 0.05);
 //!
 //! let mut best = Vec::new();
-//! minimize(&system, &[1.0, 2.0], &control, |reached| {
+//! minimize(&system, &[1.0, 2.0], Care::None, &control, |reached| {
 //!     best = reached.point;
 //!     reached.gap < 1e-9
 //! })?;
@@ -41,6 +41,7 @@ mod start;
 pub use interior::Interior;
 use isotrope_linalg_kernels::{Echelon, Elimination, Inexact, Pivots, SparseRows};
 use isotrope_oracles::{Control, Halt, Pull};
+pub use iterate::Care;
 pub use minimize::{Reached, minimize};
 pub use search::{Finding, Goal, search};
 

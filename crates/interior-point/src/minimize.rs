@@ -19,12 +19,13 @@ const PATIENCE: usize = 25;
 const DIVERGED: f64 = 1e12;
 /// A step goes at least this far toward the boundary, and at most this far.
 const BOLDNESS: (f64, f64) = (0.9, 0.99995);
-const MOST_CORRECTORS: usize = 2;
+/// One more corrector is tried for each factor of ten by which the factor has more entries than this.
+const SMALL_FACTOR: usize = 1000;
 /// A corrector aims at a step that is this much longer, with products within this factor of their target.
 const LENGTHENING: f64 = 0.3;
 const SPREAD: f64 = 10.0;
-/// The residual of a solve that is good enough for the predictor and for a step, and that calls for restating the rows.
-const RESIDUALS: (f64, f64, f64) = (1e-3, 1e-12, 1e-9);
+/// The residual that a solve aims at, and the one that shows a lost direction and calls for restating the rows.
+const RESIDUALS: (f64, f64) = (1e-12, 1e-9);
 /// A set with no interior has duals without limit, and a point that nears its rows much faster than the gap falls drives
 /// them there. So no residual gets further ahead of the gap than this, and rows that hold to this share are let be.
 const LEAD: f64 = 1e-3;
@@ -48,6 +49,7 @@ pub struct Reached<'a> {
 pub fn minimize(
     system: &System,
     cost: &[f64],
+    care: Care,
     control: &Control<'_>,
     mut enough: impl FnMut(Reached<'_>) -> bool,
 ) -> Result<(), SolverError> {
@@ -61,7 +63,9 @@ pub fn minimize(
         cost,
         floors: fenced.matrix.iter().map(floor).collect(),
         left: [1.0; 2],
+        first_norms: None,
         first_gap: 0.0,
+        care,
     };
     path.first_gap = path.gap();
     // The shares of the two residuals and the gap, when each last halved.
@@ -96,7 +100,9 @@ struct PathFollower<'a> {
     floors: Vec<f64>,
     /// The shares of the first primal and dual residual that are left.
     left: [f64; 2],
+    first_norms: Option<[f64; 2]>,
     first_gap: f64,
+    care: Care,
 }
 
 /// What a Newton step is to reach.
@@ -114,7 +120,6 @@ struct Newton {
     step: Step,
     multipliers: Vec<f64>,
     residual: f64,
-    kept: [f64; 2],
 }
 
 impl PathFollower<'_> {
@@ -130,9 +135,14 @@ impl PathFollower<'_> {
     fn advance(&mut self, control: &Control<'_>) -> Result<(), SolverError> {
         let (mut descent, residuals): (Vec<_>, _) = (self.cost.iter().map(|c| -c).collect(), self.iterate.residuals());
         self.iterate.system.matrix.add_combination(&self.multipliers, &mut descent);
-        self.iterate.factor(Care::None, control)?;
-        let Newton { step, multipliers, kept, .. } = match self.corrected(&descent, &residuals) {
-            Ok(newton) if newton.residual <= RESIDUALS.2 => newton,
+        let mut unmet = descent.clone();
+        self.iterate.walls.iter().for_each(|wall| unmet[wall.column] += wall.sign() * wall.dual);
+        let norms = [&residuals, &unmet].map(|misses| dot(misses, misses).sqrt().max(f64::MIN_POSITIVE));
+        let first = *self.first_norms.get_or_insert(norms);
+        self.left = [norms[0] / first[0], norms[1] / first[1]];
+        self.iterate.factor(self.care, control)?;
+        let Newton { step, multipliers, .. } = match self.corrected(&descent, &residuals) {
+            Ok(newton) if newton.residual <= RESIDUALS.1 => newton,
             _ => {
                 self.iterate.factor(Care::Restated, control)?;
                 self.corrected(&descent, &residuals)?
@@ -142,7 +152,6 @@ impl PathFollower<'_> {
         let lengths = step.lengths((1.0 - 0.1 * self.remaining(&step)).clamp(BOLDNESS.0, BOLDNESS.1));
         self.iterate.advance(&step, lengths)?;
         add_scaled(&mut self.multipliers, lengths.1, &multipliers);
-        self.left = [(0, lengths.0), (1, lengths.1)].map(|(k, length)| self.left[k] * (1.0 - length * (1.0 - kept[k])));
         Ok(())
     }
 
@@ -163,13 +172,13 @@ impl PathFollower<'_> {
             *precision,
         )?;
         let step = self.iterate.step_along(solved.step, products.iter().copied());
-        Ok(Newton { step, multipliers: solved.multipliers, residual: solved.residual, kept: *kept })
+        Ok(Newton { step, multipliers: solved.multipliers, residual: solved.residual })
     }
 
     /// The predictor, its second-order correction, and corrections that move stray products toward the others.
     fn corrected(&self, descent: &[f64], residuals: &[f64]) -> Result<Newton, SolverError> {
         let (iterate, walls, gap) = (&self.iterate, &self.iterate.walls, self.gap());
-        let mut aim = Aim { products: vec![0.0; walls.len()], kept: [0.0; 2], precision: RESIDUALS.0 };
+        let mut aim = Aim { products: vec![0.0; walls.len()], kept: [0.0; 2], precision: f64::INFINITY };
         let predictor = self.newton(descent, residuals, &aim)?.step;
         let next_gap = self.remaining(&predictor).powi(3).clamp(1e-6, 0.8) * gap;
         let mu = next_gap / walls.len() as f64;
@@ -185,10 +194,10 @@ impl PathFollower<'_> {
             aim.kept[0] = 1.0;
         }
         // A residual that should have gone by now is the error of the solves.
-        aim.precision = if !met && self.left[0] < MET { 0.0 } else { RESIDUALS.1 };
+        aim.precision = if !met && gap < MET * self.first_gap { 0.0 } else { RESIDUALS.0 };
 
         let mut best = self.newton(descent, residuals, &aim)?;
-        for _ in 0..MOST_CORRECTORS {
+        for _ in 0..=(iterate.factor_length() / SMALL_FACTOR).max(1).ilog10() {
             let (primal, dual) = best.step.lengths(1.0);
             if primal.min(dual) >= 0.9 {
                 break;

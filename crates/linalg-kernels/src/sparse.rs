@@ -45,11 +45,15 @@ impl SparseRows {
     /// # Panics
     /// If a column is out of range.
     pub fn push(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
-        let mut row: Vec<_> = row.into_iter().collect();
-        row.sort_by_key(|entry| entry.0);
-        assert!(row.last().is_none_or(|entry| entry.0 < self.columns), "a column is out of range");
-        let sums = row.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
-        self.entries.extend(sums.filter(|entry: &(usize, f64)| entry.1 != 0.0));
+        let start = self.entries.len();
+        self.entries.extend(row.into_iter().filter(|entry| entry.1 != 0.0));
+        if !self.entries[start..].is_sorted_by(|a, b| a.0 < b.0) {
+            let mut row = self.entries.split_off(start);
+            row.sort_by_key(|entry| entry.0);
+            let sums = row.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
+            self.entries.extend(sums.filter(|entry: &(usize, f64)| entry.1 != 0.0));
+        }
+        assert!(self.entries[start..].last().is_none_or(|entry| entry.0 < self.columns), "a column is out of range");
         self.starts.push(self.entries.len());
     }
 

@@ -95,6 +95,7 @@ impl Annealing<'_, '_> {
             // A cloud that lags behind its law is still sinking.
             let (mean, variance) = moments(&self.values);
             if before - mean <= 3.0 * (variance / self.values.len() as f64).sqrt() {
+                self.ledger.t = Some(to);
                 self.ledger.solution.oracle_calls += 1;
                 self.scene.arrive(&self.cloud.mean(), self.ledger)?;
                 return Ok(true);

@@ -8,6 +8,8 @@ pub(crate) struct Ledger<'a> {
     pub settings: &'a Settings,
     pub control: &'a Control<'a>,
     pub solution: Solution,
+    /// That of the next [`Waypoint`].
+    pub t: Option<f64>,
     lower: f64,
     /// The first gap, which progress is measured from.
     first_gap: Option<f64>,
@@ -16,7 +18,7 @@ pub(crate) struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub fn new(settings: &'a Settings, control: &'a Control<'a>) -> Self {
         let solution = Solution::without_point(Status::NotConverged, settings);
-        Self { settings, control, solution, lower: f64::NEG_INFINITY, first_gap: None }
+        Self { settings, control, solution, t: None, lower: f64::NEG_INFINITY, first_gap: None }
     }
 
     /// The least value so far; infinite before the first point.
@@ -54,7 +56,7 @@ impl<'a> Ledger<'a> {
         let gap = self.gap();
         self.solution.iterations += 1;
         if self.settings.path {
-            self.solution.path.push(Waypoint { point: point.into(), value, gap });
+            self.solution.path.push(Waypoint { point: point.into(), value, gap, t: self.t });
         }
         self.first_gap = self.first_gap.or(gap);
         let done = gap.zip(self.first_gap).map(|(gap, first)| (first / gap).ln() / (first / self.allowed()).ln());

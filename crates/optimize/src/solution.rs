@@ -47,6 +47,8 @@ pub struct Waypoint {
     pub value: f64,
     /// The gap so far, if one was known.
     pub gap: Option<f64>,
+    /// The inverse temperature of annealing, or the weight of the objective on a barrier's path.
+    pub t: Option<f64>,
 }
 
 /// The result of a run.

@@ -44,9 +44,9 @@ pub trait Body: Debug + Send + Sync {
     /// inside. For a star-shaped set, inside means in its kernel: the points that see all of it.
     fn separate(&self, x: &[f64], normal: &mut [f64], scratch: &mut [f64]) -> Result<Option<f64>, OracleError>;
 
-    /// False if a cut comes from differences, and may shave a ten-thousandth off the body.
-    fn separates_exactly(&self) -> bool {
-        true
+    /// The share of its size by which a cut may shave the body, if cuts are not exact.
+    fn cut_error(&self) -> f64 {
+        0.0
     }
 
     /// False for a set that is only star-shaped.

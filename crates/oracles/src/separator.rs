@@ -16,6 +16,12 @@ impl<'a> Separator<'a> {
         Self { law, normal: vec![0.0; law.dimension()], scratch }
     }
 
+    /// Whether every body holds the point, perhaps on its boundary.
+    pub fn bodies_hold(&mut self, point: &[f64]) -> Result<bool, OracleError> {
+        let mut pieces = self.law.pieces.iter().zip(&mut self.scratch);
+        pieces.try_fold(true, |all, (piece, scratch)| Ok(all && piece.contains(point, scratch)?))
+    }
+
     /// The normal of the last cut.
     pub fn normal(&self) -> &[f64] {
         &self.normal

@@ -1,7 +1,7 @@
 //! Presolve on sets whose shape is known by construction, whatever their units, offset and thinness.
 
 use faer::Mat;
-use isotrope_oracles::{Control, Objective, Polytope, Sense, Subject, families};
+use isotrope_oracles::{Control, Polytope, Subject, families};
 use isotrope_prepare::{Findings, Outcome, presolve};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

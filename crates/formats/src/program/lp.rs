@@ -41,9 +41,12 @@ pub(crate) fn parse(text: &str, integers: Integers) -> Result<Problem, Fault> {
         let cause = if let LpParseError::ParseError { message, .. } = error { message } else { error.to_string() };
         Fault::at(line, format!("`{shown}` is not CPLEX LP: {}", cause.split(", expected").next().unwrap_or_default()))
     };
-    let tokens: Result<Vec<_>, _> = Lexer::new(&spaced).collect();
-    let mut tokens =
-        tokens.map_err(|error| fault(LpParseError::parse_error(error.position, "a character is not allowed")))?;
+    let mut tokens = Vec::<Spanned<'_>>::new();
+    for token in Lexer::new(&spaced) {
+        // The lexer's errors have no place, but it has stopped at the next character.
+        let stray = || spaced.len() - spaced[tokens.last().map_or(0, |last| last.2)..].trim_start().len();
+        tokens.push(token.map_err(|_| fault(LpParseError::parse_error(stray(), "a character is not allowed")))?);
+    }
     rename_false_keywords(&spaced, &mut tokens);
     let mut draft = Draft::new(integers);
     if !matches!(tokens.last(), Some((_, Token::End, _))) {

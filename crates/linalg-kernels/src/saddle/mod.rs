@@ -53,7 +53,12 @@ impl<'a> SaddleSolver<'a> {
     /// Factors the system for the diagonal of `H`. False if that fails outright.
     pub fn factor(&mut self, curvature: &[f64]) -> bool {
         let pinned = |(&h, &flat): (&f64, &bool)| if flat && self.echelon.is_some() { 1.0 } else { h };
-        self.factored.factor(&curvature.iter().zip(&self.flat).map(pinned).collect::<Vec<_>>()).is_some()
+        self.factored.factor(curvature.iter().zip(&self.flat).map(pinned).collect()).is_some()
+    }
+
+    /// The numbers in the factor.
+    pub fn factor_length(&self) -> usize {
+        self.factored.factor.len()
     }
 
     /// Whether the factor has lost no direction.

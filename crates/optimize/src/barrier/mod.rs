@@ -86,7 +86,7 @@ pub(crate) fn run(scene: &Scene, ledger: &mut Ledger<'_>) -> Result<Status, Stop
             (0..30).map(|halvings| 0.5f64.powi(halvings) / if decrement <= FULL_STEP { 1.0 } else { 1.0 + decrement });
         let mut trials = lengths.map(|length| moved(&point, frame.as_ref(), &step, -length));
         let Some(next) = trials.find(|trial| scene.holds(trial)) else { break };
-        point = next;
+        (point, ledger.t) = (next, Some(t));
         scene.arrive(&point, ledger)?;
         centring = if decrement <= centred { 0 } else { centring + 1 };
         if centring > 0 {

@@ -96,16 +96,26 @@ pub fn search(
         ));
     }
     let mut ledger = Ledger::new(settings, control);
-    let ending = close_in(space, oracle, &mut ledger, |_| 0.0);
+    let ending = close_in(space, oracle, &mut ledger, Known::default());
     ledger.close(ending)
 }
 
-/// `blur(best)` is how much better a point may be that an inexact cut has lost.
+/// What is known besides the oracle's answers.
+#[derive(Clone, Copy, Default)]
+struct Known<'a> {
+    /// The value at the origin, if either of the others is given.
+    first: f64,
+    /// An inexact cut may lose points that are better than the best by this share of the gain over the origin.
+    cut_error: f64,
+    /// The gradient of a linear objective, which gives a bound at infeasible points too.
+    cost: Option<&'a [f64]>,
+}
+
 fn close_in(
     Search { dimension: n, outer_radius, inner_radius }: Search,
     mut oracle: impl FnMut(&[f64], &mut [f64]) -> Result<Reply, OracleError>,
     ledger: &mut Ledger<'_>,
-    blur: impl Fn(f64) -> f64,
+    Known { first, cut_error, cost }: Known<'_>,
 ) -> Result<Status, Stop> {
     let (settings, control) = (ledger.settings, ledger.control);
     let mut left: Box<dyn Remainder> = match settings.method {
@@ -143,14 +153,17 @@ fn close_in(
         let width = if length > 0.0 { left.reach(&normal) - depth } else { 0.0 };
         if !settings.quasi_convex && (!outside || width <= 0.0) {
             lower = lower.max(ledger.best() - width.max(0.0));
-            ledger.bound(lower - blur(ledger.best()));
+        } else if let Some(cost) = cost {
+            lower = lower.max(first + dot(cost, &point) - left.reach(cost));
         }
+        let blur = if cut_error > 0.0 { cut_error * (first - ledger.best()) } else { 0.0 };
+        ledger.bound(lower.min(ledger.best()) - blur);
         ledger.iterate(&point, value)?;
         let found = ledger.best().is_finite();
-        let thin = width <= 2.0 * inner_radius * length && (!found || settings.quasi_convex);
+        let thin = width <= 2.0 * inner_radius * length && (outside || settings.quasi_convex);
         if ledger.is_met() {
             return Ok(Status::Optimal);
-        } else if thin || (found && ledger.best() - lower <= blur(ledger.best()) / 100.0) {
+        } else if thin || (found && ledger.best() - lower <= blur / 100.0) {
             return Ok(if found { Status::Approximate } else { Status::Infeasible });
         }
         normal.iter_mut().for_each(|entry| *entry /= length);

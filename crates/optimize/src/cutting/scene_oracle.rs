@@ -3,7 +3,7 @@
 use isotrope_linalg_kernels::generic_number;
 use isotrope_oracles::{OracleError, Separator};
 
-use super::{Reply, Search, close_in};
+use super::{Known, Reply, Search, close_in};
 use crate::ledger::Ledger;
 use crate::scene::Scene;
 use crate::{Status, Stop};
@@ -17,7 +17,10 @@ pub(crate) fn run(scene: &Scene, ledger: &mut Ledger<'_>) -> Result<Status, Stop
     let outer_radius = scene.radius().ok_or_else(|| Stop::unfit("the set is too skewed to be enclosed in a box"))?;
     let (mut separator, mut extra_calls) = (Separator::new(&scene.law), 0);
     let oracle = |point: &[f64], normal: &mut [f64]| {
-        if let Some(depth) = separator.cut(point)? {
+        // A cut of no depth may come from a point that is just inside, and would then shave the set.
+        if let Some(depth) = separator.cut(point)?
+            && (depth > 0.0 || !(scene.facets.holds(point) && separator.bodies_hold(point)?))
+        {
             normal.copy_from_slice(separator.normal());
             return Ok(Reply::Outside { depth });
         }
@@ -37,12 +40,12 @@ pub(crate) fn run(scene: &Scene, ledger: &mut Ledger<'_>) -> Result<Status, Stop
         }
         Ok(Reply::Inside { value })
     };
-    let exact = scene.target.has_gradient() && scene.law.pieces.iter().all(|piece| piece.body.separates_exactly());
-    let (first, space) = (
-        ledger.best(),
-        Search { dimension: scene.dimension(), outer_radius, inner_radius: ledger.settings.tolerance() },
-    );
-    let ending = close_in(space, oracle, ledger, |best| if exact { 0.0 } else { BLUR * (first - best) });
+    let errors = scene.law.pieces.iter().map(|piece| piece.body.cut_error());
+    let (error, first) = (errors.fold(if scene.target.has_gradient() { 0.0 } else { BLUR }, f64::max), ledger.best());
+    // Inexact cuts can take all the better points, and would then go on for ever.
+    let inner_radius = if ledger.settings.quasi_convex { ledger.settings.tolerance() } else { 1e-4 * error };
+    let space = Search { dimension: scene.dimension(), outer_radius, inner_radius };
+    let ending = close_in(space, oracle, ledger, Known { first, cut_error: error, cost: scene.cost.as_deref() });
     ledger.solution.oracle_calls += extra_calls;
     ending
 }

@@ -2,7 +2,7 @@
 
 mod quality;
 
-use isotrope_interior_point::{Reached, SolverError, minimize};
+use isotrope_interior_point::{Care, Reached, SolverError, minimize};
 use isotrope_oracles::{Control, Objective, Polytope, ProblemError, Sense, Subject};
 use isotrope_prepare::{Findings, Outcome, PrepareError, Simplified, descending_ray, presolve};
 use quality::Candidate;
@@ -21,16 +21,27 @@ pub(crate) fn solve(
 ) -> Result<Solution, Stop> {
     let nothing = Objective { terms: Vec::new(), constant: 0.0, sense: Sense::Minimize };
     let objective = objective.unwrap_or(&nothing);
-    let solution = follow_path(polytope, objective, settings, control)?;
+    let solution = follow_path(polytope, objective, Care::None, settings, control)?;
     if solution.status != Status::NotConverged {
         return Ok(solution);
     }
-    // The same set with its hidden equalities made plain has an interior. Its duals would not serve the stated one.
-    let again = |findings: &Findings, first: Solution| {
-        let second = follow_path(&with_plain_equalities(polytope, findings)?, objective, settings, control)?;
-        let iterations = first.iterations + second.iterations;
-        let better = second.gap.unwrap_or(f64::MAX) < first.gap.unwrap_or(f64::MAX) || first.point.is_empty();
-        Ok(Solution { iterations, ..if better { Solution { certificate: None, ..second } } else { first } })
+    let again = |findings: &Findings, mut best: Solution| {
+        // The same set with its hidden equalities made plain has an interior. Its duals would not serve the stated one.
+        for (set, stated) in [(polytope, true), (&with_plain_equalities(polytope, findings)?, false)] {
+            let next = follow_path(set, objective, Care::Tested, settings, control)?;
+            let (iterations, status) = (best.iterations + next.iterations, next.status);
+            if best.point.is_empty()
+                || status == Status::Optimal
+                || next.gap.unwrap_or(f64::MAX) < best.gap.unwrap_or(f64::MAX)
+            {
+                best = Solution { certificate: next.certificate.filter(|_| stated), ..next };
+            }
+            best = Solution { iterations, status, ..best };
+            if status != Status::NotConverged {
+                break;
+            }
+        }
+        Ok(best)
     };
     // Presolve proves what the path could only suggest.
     let (status, certificate) = match decided(presolve(polytope, control))? {
@@ -72,8 +83,9 @@ fn decided<T>(outcome: Result<T, PrepareError>) -> Result<Option<T>, Stop> {
 /// The optimum of `objective` on `polytope`, to the default tolerance, without looking for the reason if none is found.
 pub fn quick_optimum(polytope: &Polytope, objective: &Objective, control: &Control<'_>) -> Option<f64> {
     let settings = Settings { method: Method::InteriorPoint, ..Settings::default() };
-    let found =
-        follow_path(polytope, objective, &settings, control).ok().filter(|found| found.status == Status::Optimal)?;
+    let found = follow_path(polytope, objective, Care::None, &settings, control)
+        .ok()
+        .filter(|found| found.status == Status::Optimal)?;
     // The path only approaches an optimum of 0.
     Some(if found.value.abs() <= found.gap? { 0.0 } else { found.value })
 }
@@ -81,6 +93,7 @@ pub fn quick_optimum(polytope: &Polytope, objective: &Objective, control: &Contr
 fn follow_path(
     polytope: &Polytope,
     objective: &Objective,
+    care: Care,
     settings: &Settings,
     control: &Control<'_>,
 ) -> Result<Solution, Stop> {
@@ -112,7 +125,7 @@ fn follow_path(
             best = if better { Some(candidate) } else { best.take() };
             met
         };
-        ending = match minimize(simplified.system(), &own_cost, control, judge) {
+        ending = match minimize(simplified.system(), &own_cost, care, control, judge) {
             Ok(()) => Ok(Status::Optimal),
             Err(SolverError::Undecided) => ending,
             Err(error) => Err(PrepareError::from(error).into()),

@@ -63,8 +63,8 @@ impl Body for BarrierOracle {
         self.dimension() * self.dimension()
     }
 
-    fn separates_exactly(&self) -> bool {
-        false
+    fn cut_error(&self) -> f64 {
+        gauge::CUT_ERROR
     }
 
     fn work(&self) -> u64 {

@@ -10,6 +10,7 @@ use crate::{Body, Guarantee, OracleError};
 /// As shares of `r`: how far the point is moved off any kink, and the step of the differences.
 const JITTER: f64 = 1e-4;
 const STEP: f64 = 1e-7;
+pub(super) const CUT_ERROR: f64 = 2.0 * JITTER;
 const ATTEMPTS: u64 = 8;
 
 /// [`Body::separate`] for a convex body that has only [`Body::contains`].

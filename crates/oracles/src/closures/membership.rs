@@ -71,8 +71,8 @@ impl Body for MembershipOracle {
         self.convex
     }
 
-    fn separates_exactly(&self) -> bool {
-        false
+    fn cut_error(&self) -> f64 {
+        gauge::CUT_ERROR
     }
 
     fn work(&self) -> u64 {

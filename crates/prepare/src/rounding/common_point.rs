@@ -1,7 +1,7 @@
 //! A point inside all of a law's walls and bodies, by the ellipsoid method with deep cuts.
 
 use isotrope_linalg_kernels::Ellipsoid;
-use isotrope_oracles::{Control, Law, OracleError, Piece, Separator, Transform};
+use isotrope_oracles::{Control, Law, OracleError, Separator, Transform};
 
 use crate::PrepareError;
 
@@ -14,8 +14,7 @@ const THIN: f64 = 1e-14;
 pub(super) fn is_inside(law: &Law, point: &[f64]) -> Result<bool, OracleError> {
     if point.is_empty() {
         // A single point may lie on the boundary.
-        let inside = |piece: &Piece| piece.contains(point, &mut vec![0.0; piece.scratch_length()]);
-        return law.pieces.iter().try_fold(true, |all, piece| Ok(all && inside(piece)?));
+        return Separator::new(law).bodies_hold(point);
     }
     let finite =
         || law.function.as_ref().map_or(Ok(true), |(map, oracle)| oracle.value(&map.apply(point)).map(f64::is_finite));
