@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import highspy
+
 from tables import figure, table
 
 REPEATS = 3

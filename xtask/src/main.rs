@@ -1,5 +1,6 @@
 //! Project chores, run as `cargo xtask`.
 
+mod bench;
 mod compare;
 mod tidy;
 mod workspace;
@@ -15,6 +16,8 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure the talk's complexity tables, in about ten minutes
+    Bench(bench::Options),
     /// Check the layering of the crates, and what each of them must have
     Tidy,
     /// Measure isotrope beside hopsy, polytopewalk and HiGHS, which are installed from PyPI under target/
@@ -31,6 +34,7 @@ enum Task {
 fn main() -> ExitCode {
     let task = Task::parse();
     let outcome = Workspace::load().and_then(|workspace| match task {
+        Task::Bench(options) => bench::run(&workspace, &options),
         Task::Tidy => tidy::run(&workspace),
         Task::Compare { only, programs } => compare::run(&workspace, &only, programs.as_deref()),
     });

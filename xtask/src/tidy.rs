@@ -9,7 +9,7 @@ use crate::workspace::{Package, Workspace};
 /// A crate may use only crates of earlier layers. A name that ends in `-` stands for all that start with it.
 const LAYERS: [&[&str]; 9] = [
     &["linalg-kernels"],
-    &["oracles", "diagnostics"],
+    &["oracles", "diagnostics", "learn"],
     &["interior-point", "hulls"],
     &["formats", "prepare", "walks"],
     &["riemannian", "walk-"],

@@ -69,7 +69,7 @@ fn measure(
     let Some(found) = wording::result(&mut report, problem, outcome, "there is no estimate yet") else {
         return Ok((report, None));
     };
-    let Measurement { status, estimate, probability, dimension, method, replicas, seed } = found;
+    let Measurement { status, estimate, probability, dimension, method, replicas, seed, .. } = found;
     let (variables, seconds) = (problem.polytope().variables(), began.elapsed().as_secs_f64());
     report.record(json!({
         "method": method.name(), "dimension": dimension, &key: estimate.map(|estimate| estimate.log_value),

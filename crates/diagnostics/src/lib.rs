@@ -1,4 +1,5 @@
-//! Statistics of draws: rank-normalized split R-hat, bulk and tail effective sample size (ESS), and the halfspace test.
+//! Statistics of draws: rank-normalized split R-hat, bulk and tail effective sample size (ESS), the halfspace test,
+//! and the conductance and expansion of halfspaces.
 //!
 //! R-hat and ESS are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), and the values equal ArviZ's.
 //! The one difference is that a constant series is undefined (NaN) and never passes.
@@ -15,10 +16,12 @@
 mod autocovariance;
 mod ess;
 mod halfspace;
+mod isoperimetry;
 mod limit;
 mod ranks;
 mod series;
 
 pub use halfspace::Halfspaces;
+pub use isoperimetry::{conductance, halfspace_expansion};
 pub use limit::rhat_limit;
 pub use series::{Diagnosis, diagnose};

@@ -45,6 +45,8 @@ pub struct Measurement {
     pub method: VolumeMethod,
     /// The independent replicas that the estimate rests on.
     pub replicas: usize,
+    /// Their counted work, with that of the pilots: about one unit for each number that a SIMD pass touches.
+    pub work: u64,
     /// The seed that repeats it.
     pub seed: u64,
 }
@@ -98,6 +100,7 @@ pub fn integrate(
             dimension: findings.dimension,
             method: run.method,
             replicas: run.replicas,
+            work: run.work,
             seed: settings.seed,
         })
     };

@@ -31,6 +31,8 @@ pub(crate) struct Campaign<'a> {
     route: &'a dyn Route,
     settings: &'a Settings,
     control: &'a Control<'a>,
+    /// That of all replicas that have finished.
+    pub work: u64,
     /// The streams that have been given out.
     streams: u64,
     /// The steps on each leg, of which the first is the entrance.
@@ -44,7 +46,7 @@ pub(crate) struct Campaign<'a> {
 impl<'a> Campaign<'a> {
     pub fn new(route: &'a dyn Route, settings: &'a Settings, control: &'a Control<'a>) -> Self {
         let steps = vec![LEAST_STEPS; route.legs() + 1];
-        Self { route, settings, control, streams: 0, steps, log_weights: Vec::new(), earlier: None }
+        Self { route, settings, control, work: 0, streams: 0, steps, log_weights: Vec::new(), earlier: None }
     }
 
     /// The estimate so far, and its replicas.
@@ -121,6 +123,7 @@ impl<'a> Campaign<'a> {
         let pair = |pair: usize| self.travel(self.streams + 2 * pair as u64, gauge);
         let outcomes: Vec<_> = (0..pairs).into_par_iter().with_max_len(1).map(pair).collect();
         self.streams += 2 * pairs as u64;
+        self.work += outcomes.iter().flatten().flatten().flat_map(|record| &record.works).sum::<u64>();
         self.log_weights.extend(outcomes.iter().flatten().flatten().map(Record::log_weight));
         let records: Vec<_> = outcomes.into_iter().collect::<Result<_, _>>()?;
         if !self.log_weights.iter().all(|log| log.is_finite()) {

@@ -95,6 +95,8 @@ pub struct Run {
     pub method: Method,
     /// The replicas that the estimate rests on.
     pub replicas: usize,
+    /// The counted work of all replicas and pilots.
+    pub work: u64,
 }
 
 /// Integrates the density of `law`, scaled to be 1 at the origin of `transform`, on the current rayon pool. The
@@ -106,7 +108,7 @@ pub fn integrate(law: Law, transform: Transform, settings: &Settings, control: &
             "an integral needs every Dirichlet alpha to be at least {LEAST_ALPHA}"
         )));
     }
-    let mut run = Run { status: Status::NotConverged, estimate: None, method: settings.method, replicas: 0 };
+    let mut run = Run { status: Status::NotConverged, estimate: None, method: settings.method, replicas: 0, work: 0 };
     match run.fill(law, transform, settings, control) {
         Err(WalkError::Halted(halt)) => Ok(Run { status: Status::Halted(halt), ..run }),
         outcome => outcome.map(|()| run),
@@ -131,6 +133,7 @@ impl Run {
         let Some(route) = routes::lay(self.method, law, transform, settings.seed, control)? else { return Ok(()) };
         let mut campaign = Campaign::new(&*route, settings, control);
         let met = campaign.converge();
+        self.work = campaign.work;
         if let Some((estimate, replicas)) = campaign.best() {
             (self.estimate, self.replicas) = (Some(estimate.shifted(log_determinant)), replicas);
         }

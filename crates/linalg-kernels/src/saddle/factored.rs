@@ -95,6 +95,8 @@ impl Factored {
     fn assemble(&self) -> Vec<f64> {
         let (n, mut sums) = (self.held.len(), vec![0.0; self.core.len()]);
         let scales: Vec<_> = self.core.iter().map(|&unknown| self.scales[unknown]).collect();
+        // The rows come in order, so each meets one more entry of its columns.
+        let mut reached = vec![0; n];
         let mut values = Vec::with_capacity(self.pattern.row_idx().len());
         for (place, &unknown) in self.core.iter().enumerate() {
             if unknown < n {
@@ -104,7 +106,8 @@ impl Factored {
             for &(j, a) in unknown.checked_sub(n).map_or(&[][..], |i| self.rows.row(i)) {
                 if !self.held[j] {
                     let weight = a * self.reciprocals[j];
-                    above(self.columns.row(j), place).for_each(|&(other, b)| sums[other] -= weight * b);
+                    reached[j] += 1;
+                    self.columns.row(j)[..reached[j]].iter().for_each(|&(other, b)| sums[other] -= weight * b);
                 } else if self.places[j] < place {
                     sums[self.places[j]] = a;
                 }
