@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
+import cobra_side
 import programs
 import walks
 from bodies import write_bodies
@@ -54,7 +55,7 @@ def main() -> None:
     arguments = parser.parse_args()
     job = (arguments.binary, arguments.folder, lambda name: bool(re.search(arguments.only, name)))
     solved = programs.tables(arguments.programs, *job) if arguments.programs else []
-    text = "\n".join(filter(None, [*body_tables(*job), *walks.tables(*job), *solved]))
+    text = "\n".join(filter(None, [*body_tables(*job), *walks.tables(*job), *cobra_side.tables(*job), *solved]))
     if not text:
         parser.error(f"no row matches {arguments.only!r}")
     (arguments.folder / "tables.md").write_text(text, encoding="utf-8")

@@ -2,6 +2,8 @@
 
 mod bench;
 mod compare;
+mod python;
+mod test;
 mod tidy;
 mod workspace;
 
@@ -18,6 +20,8 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Measure the talk's complexity tables, in about ten minutes
     Bench(bench::Options),
+    /// Run the tests of the crates and of the Python package, which is installed under target/
+    Test,
     /// Check the layering of the crates, and what each of them must have
     Tidy,
     /// Measure isotrope beside hopsy, polytopewalk and HiGHS, which are installed from PyPI under target/
@@ -35,6 +39,7 @@ fn main() -> ExitCode {
     let task = Task::parse();
     let outcome = Workspace::load().and_then(|workspace| match task {
         Task::Bench(options) => bench::run(&workspace, &options),
+        Task::Test => test::run(&workspace),
         Task::Tidy => tidy::run(&workspace),
         Task::Compare { only, programs } => compare::run(&workspace, &only, programs.as_deref()),
     });

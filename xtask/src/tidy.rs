@@ -7,7 +7,7 @@ use crate::Outcome;
 use crate::workspace::{Package, Workspace};
 
 /// A crate may use only crates of earlier layers. A name that ends in `-` stands for all that start with it.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 11] = [
     &["linalg-kernels"],
     &["oracles", "diagnostics", "learn"],
     &["interior-point", "hulls"],
@@ -16,7 +16,9 @@ const LAYERS: [&[&str]; 9] = [
     &["volume"],
     &["optimize"],
     &["isotrope"],
+    &["report"],
     &["cli"],
+    &["python"],
 ];
 /// Uses that the layers would allow, but that would keep a crate from being light on its own.
 const FORBIDDEN: [(&str, &str); 2] = [("walks", "interior-point"), ("formats", "interior-point")];
@@ -61,7 +63,10 @@ fn package_faults(package: &Package, folder: &Path) -> Outcome<Vec<String>> {
         (folder.ends_with(name) && package.name.starts_with("isotrope"), "be the package isotrope-NAME in crates/NAME"),
         (package.description.is_some(), "have a description"),
         (package.license.as_deref() == Some(LICENCE), "have the workspace's licence"),
-        (root.lines().filter(|&line| line == "//! ```").count() >= 2, "open with an example that runs"),
+        (
+            name == "python" || root.lines().filter(|&line| line == "//! ```").count() >= 2,
+            "open with an example that runs",
+        ),
     ];
     Ok(rules.iter().filter(|rule| !rule.0).map(|rule| format!("{name} must {}", rule.1)).collect())
 }

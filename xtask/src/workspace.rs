@@ -44,3 +44,9 @@ impl Workspace {
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
+
+pub fn succeed(command: &mut Command) -> Outcome {
+    let program = command.get_program().to_owned();
+    let status = command.status().map_err(|error| format!("cannot start {}: {error}", program.display()))?;
+    if status.success() { Ok(()) } else { Err(format!("{} ended with {status}", program.display()).into()) }
+}

@@ -1,14 +1,18 @@
 //! The command line's grammar.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use isotrope::{BarrierKind, OptimizeMethod, Options, StepSize, VolumeMethod, VolumeOptions};
+use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
+use isotrope::conditions::Bound;
+use isotrope::{
+    Aids, BarrierKind, Checkpoint, OptimizeMethod, Options, ProblemFormat, Rounding, StepSize, VolumeMethod,
+    VolumeOptions,
+};
 
-const INPUT: &str =
-    "An SBML, cobra JSON, native JSON, MPS, LP, .ine or .ext file, perhaps gzipped, or a family such as cube:100";
+const CONDITIONS: &str = "Conditions";
 
 /// Samples, measures, integrates and optimizes over high-dimensional convex bodies, such as the flux spaces of metabolic networks.
 #[derive(Debug, Parser)]
@@ -49,20 +53,100 @@ pub(crate) enum Command {
     Optimize(OptimizeArguments),
     /// Show the dimension, fixed variables and hidden equalities, or why the set is empty or unbounded
     #[command(after_help = "Example:\n  isotrope inspect model.xml.gz")]
-    Inspect {
-        #[arg(help = INPUT)]
-        input: PathBuf,
+    Inspect(Source),
+    /// Presolve and round once, and save the result as an input for every command
+    #[command(after_help = "Example:\n  isotrope prepare model.xml.gz -o model.isotrope")]
+    Prepare {
+        /// The file to write
+        #[arg(long, short, value_name = "FILE")]
+        output: PathBuf,
+        #[command(flatten)]
+        shaping: Shaping,
+        #[command(flatten)]
+        source: Source,
+    },
+    /// Write the problem as native JSON, .ine or MPS
+    #[command(after_help = "Example:\n  isotrope convert model.mat -o model.mps")]
+    Convert {
+        /// A .json, .ine or .mps file, or - for standard output
+        #[arg(long, short, value_name = "FILE", default_value = "-")]
+        output: PathBuf,
+        /// The format [default: by the extension, and json on standard output]
+        #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = one_of(&ProblemFormat::ALL, ProblemFormat::name))]
+        to: Option<ProblemFormat>,
+        #[command(flatten)]
+        source: Source,
+    },
+    /// Judge the convergence of draws from any sampler
+    #[command(after_help = "Example:\n  isotrope diagnose flux.csv --report flux.html")]
+    Diagnose {
+        /// A .csv, .parquet or .npy file of draws, or - for standard input
+        file: PathBuf,
+        /// Take the draws as K chains of equal length [default: as the file tells, or else one]
+        #[arg(long, value_name = "K")]
+        chains: Option<usize>,
+    },
+    /// Print the script that completes commands and options in a shell
+    #[command(after_help = "Example:\n  source <(isotrope completions bash)")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: Shell,
     },
 }
 
-impl Command {
-    pub fn input(&self) -> &Path {
-        match self {
-            Self::Sample(SampleArguments { input, .. })
-            | Self::Optimize(OptimizeArguments { input, .. })
-            | Self::Inspect { input } => input,
-            Self::Volume { measure, .. } | Self::Integrate { measure, .. } => &measure.input,
-        }
+/// A problem, and changes to it.
+#[derive(Debug, Args)]
+pub(crate) struct Source {
+    /// An SBML, JSON, .mat, MPS, LP, .ine, .ext, .npz, CSV or prepared file, perhaps gzipped; - for standard input; or a
+    /// family such as cube:100
+    pub input: PathBuf,
+    /// Take integer variables as continuous
+    #[arg(long, help_heading = CONDITIONS)]
+    pub relax: bool,
+    /// Replace the bounds of a variable; either number may be left out, and NAME=VALUE fixes it
+    #[arg(long, value_name = "NAME=LO:HI", help_heading = CONDITIONS)]
+    pub bound: Vec<Bound>,
+    /// Replace bounds from a CSV file with the columns name, lower and upper
+    #[arg(long, value_name = "FILE", help_heading = CONDITIONS)]
+    pub bounds: Vec<PathBuf>,
+    /// Add a linear constraint, such as "PGI - 2 PFK <= 5"
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = CONDITIONS)]
+    pub constraint: Vec<String>,
+    /// Replace the density by the one in a JSON file
+    #[arg(long, value_name = "FILE", help_heading = CONDITIONS)]
+    pub density: Option<PathBuf>,
+    /// Weight by a Gaussian, from a CSV file with the columns name, value and sd
+    #[arg(long, value_name = "FILE", help_heading = CONDITIONS)]
+    pub measured: Vec<PathBuf>,
+}
+
+/// What decides the work before the chains start.
+#[derive(Debug, Args)]
+pub(crate) struct Shaping {
+    /// Keep the objective within this fraction of its optimum, such as 0.9
+    #[arg(long, value_name = "F", allow_negative_numbers = true)]
+    pub optimum_fraction: Option<f64>,
+    /// How to choose the coordinates of the walk
+    #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
+    #[arg(value_parser = one_of(&Rounding::ALL, Rounding::name))]
+    pub rounding: Rounding,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Saving {
+    /// Save the run to this file, and go on from there if it exists
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between two saves [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "checkpoint")]
+    checkpoint_every: Option<Duration>,
+}
+
+impl Saving {
+    pub fn aids(&self) -> Aids {
+        let every = self.checkpoint_every.unwrap_or(Checkpoint::EVERY);
+        Aids { checkpoint: self.checkpoint.clone().map(|path| Checkpoint { path, every }), courier: None }
     }
 }
 
@@ -78,9 +162,9 @@ pub(crate) struct Common {
     /// Stop after this long, and keep the result so far
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
-    /// Take the integer variables of an MPS or LP file as continuous
-    #[arg(long, global = true)]
-    pub relax: bool,
+    /// Write a page about the result to this .html file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     /// Print one JSON object in place of the summary
     #[arg(long, global = true)]
     pub json: bool,
@@ -91,17 +175,20 @@ pub(crate) struct Common {
 
 #[derive(Debug, Args)]
 pub(crate) struct SampleArguments {
-    #[arg(help = INPUT)]
-    pub input: PathBuf,
+    #[command(flatten)]
+    pub source: Source,
     /// Give exactly N nearly independent draws [default: 1000]
     #[arg(long, value_name = "N", conflicts_with = "ess")]
     pub draws: Option<usize>,
     /// Run until every variable has an effective sample size of N, and give all draws
     #[arg(long, value_name = "N")]
     pub ess: Option<usize>,
-    /// Write the draws to a .csv or .npy file
+    /// Write the draws to a .csv, .npy or .parquet file, or with - as CSV to standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Write only these variables, separated by commas; a name may end in *
+    #[arg(long, value_name = "NAMES", requires = "output")]
+    pub variables: Vec<String>,
     /// The number of chains
     #[arg(long, value_name = "K", default_value_t = Options::default().chains)]
     pub chains: usize,
@@ -113,30 +200,30 @@ pub(crate) struct SampleArguments {
     /// A number, or `theory` for the value that the walk's analysis takes [default: tuned in warm-up]
     #[arg(long, value_name = "H", value_parser = step_size)]
     pub step_size: Option<StepSize>,
-    /// Start the chains from the rows of a .csv or .npy file
+    /// Start the chains from the rows of a .csv, .npy or .parquet file
     #[arg(long, value_name = "FILE")]
     pub start: Option<PathBuf>,
-    /// Keep the objective within this fraction of its optimum, such as 0.9
-    #[arg(long, value_name = "F", allow_negative_numbers = true)]
-    pub optimum_fraction: Option<f64>,
-    /// How to choose the coordinates of the walk
-    #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
-    pub rounding: RoundingName,
+    #[command(flatten)]
+    pub shaping: Shaping,
+    #[command(flatten)]
+    pub saving: Saving,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct MeasureArguments {
-    #[arg(help = INPUT)]
-    pub input: PathBuf,
+    #[command(flatten)]
+    pub source: Source,
     /// The standard error of the logarithm, which is about the relative error
     #[arg(long, value_name = "E", default_value_t = VolumeOptions::default().error, allow_negative_numbers = true)]
     pub error: f64,
+    #[command(flatten)]
+    pub saving: Saving,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct OptimizeArguments {
-    #[arg(help = INPUT)]
-    pub input: PathBuf,
+    #[command(flatten)]
+    pub source: Source,
     /// The way to optimize
     #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
     #[arg(value_parser = one_of(&OptimizeMethod::ALL, OptimizeMethod::name))]
@@ -150,14 +237,6 @@ pub(crate) struct OptimizeArguments {
     /// Put the point of every iteration into the JSON object
     #[arg(long)]
     pub path: bool,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub(crate) enum RoundingName {
-    Auto,
-    Sampling,
-    Ellipsoid,
-    None,
 }
 
 /// Parses the `name` of one of `all`.

@@ -7,25 +7,25 @@
 //! ```
 
 mod arguments;
-mod inspect;
-mod measure;
-mod optimize;
+mod commands;
 mod progress;
 mod reply;
-mod sample;
-mod wording;
+mod source;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use arguments::{Arguments, Command, Common};
-use clap::Parser;
-use isotrope::{Control, Error, Integers, Output};
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use commands::Invocation;
+use isotrope::Control;
+use isotrope_report::printable;
 use progress::Bar;
 pub use reply::Reply;
-use reply::{BAD_INPUT, INTERRUPTED, Report};
+use reply::{BAD_INPUT, INTERRUPTED};
 
 /// Runs the command as a process does: it handles Ctrl-C, prints, and returns the exit status.
 pub fn main(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
@@ -47,40 +47,27 @@ pub fn main(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     }
 }
 
-/// Runs the command until it is done or `interrupt` is set. It prints nothing but progress on a terminal.
+/// Runs the command until it is done or `interrupt` is set. It prints only progress on a terminal, and the output `-`.
 pub fn execute(arguments: impl IntoIterator<Item: Into<OsString> + Clone>, interrupt: &AtomicBool) -> Reply {
     let began = Instant::now();
     let Arguments { command, common } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() => return Reply::bad_input(error.to_string()),
-        Err(help) => return Reply { exit: 0, stdout: help.to_string(), stderr: String::new() },
+        Err(help) => return Reply::printing(help.to_string()),
     };
+    if let Command::Completions { shell } = command {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Arguments::command(), "isotrope", &mut script);
+        return Reply::printing(String::from_utf8_lossy(&script).into());
+    }
     let bar = Bar::new(common.quiet);
     let control = Control {
         deadline: common.time_limit.and_then(|limit| began.checked_add(limit)),
         interrupt: Some(interrupt),
         observer: Some(&|progress| bar.show(progress)),
     };
-    let report = run(&command, &common, &control);
-    report.map_or_else(|error| Reply::bad_input(format!("error: {error}\n")), |report| report.into_reply(&common))
-}
-
-fn run(command: &Command, common: &Common, control: &Control<'_>) -> Result<Report, Error> {
-    // An output that cannot be written should not have to wait for a large input.
-    let output = if let Command::Sample(arguments) = command {
-        arguments.output.as_ref().map(Output::new).transpose()?
-    } else {
-        None
-    };
-    let began = Instant::now();
-    let problem = isotrope::load_with(command.input(), if common.relax { Integers::Relax } else { Integers::Refuse })?;
-    let (notices, read_time) = (problem.notices().to_vec(), began.elapsed());
-    let report = match command {
-        Command::Sample(arguments) => sample::run(&problem, arguments, (output, read_time), common, control),
-        Command::Volume { measure, method } => measure::volume(problem, measure, *method, common, control),
-        Command::Integrate { measure, moments } => measure::integrate(&problem, measure, *moments, common, control),
-        Command::Optimize(arguments) => optimize::run(&problem, arguments, read_time, common, control),
-        Command::Inspect { .. } => inspect::run(&problem, control),
-    };
-    Ok(Report { notices, ..report? })
+    match (Invocation { common: &common, control: &control }).run(&command) {
+        Ok(report) => Reply::new(&report, &common, command.output() == Some(Path::new("-"))),
+        Err(error) => Reply::bad_input(format!("error: {}\n", printable(&error.to_string()))),
+    }
 }

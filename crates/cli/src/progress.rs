@@ -32,15 +32,7 @@ impl Bar {
         let began = shown.filter(|shown| shown.0 == stage).map(|shown| shown.1).unwrap_or_else(|| {
             self.bar.set_style(style(fraction.is_some()));
             self.bar.set_message("");
-            self.bar.set_prefix(match stage {
-                Stage::Presolve => "presolve",
-                Stage::Rounding => "rounding",
-                Stage::WarmUp => "warm-up",
-                Stage::Sampling => "sampling",
-                Stage::Measuring => "measuring",
-                Stage::Optimizing => "optimizing",
-                Stage::Writing => "writing",
-            });
+            self.bar.set_prefix(stage.name());
             shown.insert((stage, Instant::now())).1
         });
         let done = fraction.unwrap_or(0.0);

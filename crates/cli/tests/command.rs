@@ -1,5 +1,9 @@
 //! What the command prints, writes and returns.
 
+mod command {
+    mod files;
+}
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

@@ -6,6 +6,7 @@
 use faer::Mat;
 use isotrope_linalg_kernels::passes::sum;
 use isotrope_linalg_kernels::{dense, generic_number, small};
+use serde::{Deserialize, Serialize};
 
 use crate::limit::FALSE_ALARMS;
 
@@ -18,9 +19,10 @@ const STRETCHES: usize = 16;
 const MOST_DRAWS: usize = 4096;
 
 /// The normals of the halfspaces, which must be fixed before the draws that they judge.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Halfspaces {
     /// One in each column.
+    #[serde(with = "isotrope_linalg_kernels::stored_matrix")]
     normals: Mat<f64>,
 }
 

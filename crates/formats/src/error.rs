@@ -15,7 +15,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(crate) fn new(cause: impl ToString) -> Self {
+    /// A fault with no line.
+    pub fn new(cause: impl ToString) -> Self {
         Self { line: None, cause: cause.to_string() }
     }
 
@@ -23,7 +24,8 @@ impl Fault {
         Self { line: Some(line), cause: cause.to_string() }
     }
 
-    pub(crate) fn in_file(self, path: &Path) -> FileError {
+    /// The fault as that of a file.
+    pub fn in_file(self, path: &Path) -> FileError {
         FileError { path: path.into(), fault: self }
     }
 }

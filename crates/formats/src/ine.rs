@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use faer::Mat;
 use isotrope_oracles::{MOST_VARIABLES, Objective, Polytope, Problem, ProblemError, Region, Sense};
 
+use crate::Fault;
 use crate::error::excerpt;
 use crate::source::lines;
-use crate::{Fault, network};
 
 /// A word and its line.
 type Word<'a> = (usize, &'a str);
@@ -190,7 +190,7 @@ impl Options {
                     ));
                 }
                 _ => {
-                    let sense = network::sense(&keyword).filter(|_| arguments.clone().next().is_some());
+                    let sense = keyword.parse::<Sense>().ok().filter(|_| arguments.clone().next().is_some());
                     if let Some(sense) = sense {
                         self.objective = Some((sense, line, arguments.collect()));
                     }

@@ -30,12 +30,3 @@ pub(crate) fn problem(metabolites: &[Option<String>], reactions: &[Reaction], se
     let terms = reactions.iter().map(|reaction| reaction.objective).enumerate().collect();
     Ok(Problem::new(polytope, Origin::Metabolic).with_objective(Objective { terms, constant: 0.0, sense })?)
 }
-
-/// Reads `max`, `maximize` and the like in any letter case.
-pub(crate) fn sense(word: &str) -> Option<Sense> {
-    match word.to_ascii_lowercase().as_str() {
-        "min" | "minimize" | "minimise" => Some(Sense::Minimize),
-        "max" | "maximize" | "maximise" => Some(Sense::Maximize),
-        _ => None,
-    }
-}

@@ -1,91 +1,172 @@
-//! Reads points in the forms that draws are written in, to start chains from.
+//! Reads draws, from isotrope or from any other sampler.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::error::excerpt;
-use crate::output::as_cell;
-use crate::{Fault, FileError, source};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
 
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+use crate::conditions::Names;
+use crate::sheet::{Row, Sheet, heading, is_number};
+use crate::{Fault, FileError, numpy, source};
 
-/// Reads one point from each row of a `.npy` array, or of a CSV table whose header has all of `names`.
-/// Other columns, and anything above the header, are passed over.
-pub fn read_points(path: impl AsRef<Path>, names: &[String]) -> Result<Vec<Vec<f64>>, FileError> {
-    let read = || {
-        let bytes = source::read_bytes(path.as_ref())?;
-        let points = if bytes.starts_with(NPY_MAGIC) {
-            from_npy(&bytes, names.len())
-        } else {
-            from_csv(&source::decode(&bytes), names)
-        }?;
-        if points.is_empty() { Err(Fault::new("it holds no points")) } else { Ok(points) }
-    };
-    read().map_err(|fault| fault.in_file(path.as_ref()))
+/// Headings of columns that only count the rows.
+const COUNTERS: [&str; 6] = ["", "draw", "iteration", "iter", "unnamed0", "indexlevel0"];
+
+/// Draws as a file holds them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points {
+    /// The names of the columns, if it has any.
+    pub names: Option<Vec<String>>,
+    /// For each chain, draw after draw. A file that does not tell its chains has one.
+    pub chains: Vec<Vec<Vec<f64>>>,
 }
 
-fn from_npy(bytes: &[u8], variables: usize) -> Result<Vec<Vec<f64>>, Fault> {
-    let array = npyz::NpyFile::new(bytes).map_err(Fault::new)?;
-    if !matches!(array.shape(), [columns] | [_, columns] if *columns == variables as u64) {
-        return Err(Fault::new(format!(
-            "the array has shape {:?}, but there are {variables} variables",
-            array.shape()
-        )));
+/// What the columns of a table are.
+struct Columns {
+    chain: Option<usize>,
+    variables: Vec<usize>,
+}
+
+impl Columns {
+    /// Stan's own statistics end in `__`. After a column `draw` or `chain`, another of that name is a variable.
+    fn new(header: &[&str]) -> Self {
+        let first = |word: &str| header.iter().position(|name| heading(name) == word && !name.contains(['(', '[']));
+        let (chain, counters) = (first("chain"), COUNTERS.map(first));
+        let is_variable = |&k: &usize| {
+            chain != Some(k)
+                && !counters.contains(&Some(k))
+                && !header[k].is_empty()
+                && (header[k] == "lp__" || !header[k].ends_with("__"))
+        };
+        Self { chain, variables: (0..header.len()).filter(is_variable).collect() }
     }
-    let by_rows = array.order() == npyz::Order::C;
-    let values = array.data::<f64>().map_err(|_| Fault::new("the array must be of type float64"))?;
-    let values = values.take(bytes.len()).collect::<Result<Vec<_>, _>>().map_err(Fault::new)?;
-    let count = values.len() / variables;
-    let entry = |i: usize, j: usize| values[if by_rows { i * variables + j } else { j * count + i }];
-    Ok((0..count).map(|i| (0..variables).map(|j| entry(i, j)).collect()).collect())
-}
 
-fn from_csv(text: &str, names: &[String]) -> Result<Vec<Vec<f64>>, Fault> {
-    // The fewest names that any row lacks, and the first of them.
-    let mut nearest = (usize::MAX, &names[0]);
-    for separator in *b",;\t" {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator);
-        let mut records = builder.from_reader(text.as_bytes()).into_records().flatten();
-        while let Some(header) = records.next() {
-            let columns = columns_of(&header, names);
-            let mut missing = names.iter().zip(&columns).filter(|named| named.1.is_none());
-            if let Some((name, _)) = missing.next() {
-                nearest = std::cmp::min_by_key(nearest, (missing.count(), name), |near| near.0);
-                continue;
-            }
-            let filled = records.filter(|record| record.iter().any(|cell| !cell.is_empty()));
-            let columns: Vec<_> = columns.into_iter().flatten().collect();
-            return filled.map(|record| point(&record, header.len(), &columns, separator)).collect();
+    fn points(
+        &self,
+        header: &[&str],
+        rows: impl Iterator<Item = Result<(String, Vec<f64>), Fault>>,
+    ) -> Result<Points, Fault> {
+        let (mut places, mut chains) = (HashMap::new(), Vec::<Vec<_>>::new());
+        for row in rows {
+            let (label, point) = row?;
+            let place = *places.entry(label).or_insert(chains.len());
+            chains.resize(chains.len().max(place + 1), Vec::new());
+            chains[place].push(point);
         }
+        Ok(Points { names: Some(self.variables.iter().map(|&k| header[k].into()).collect()), chains })
     }
-    Err(Fault::new(format!("no row is a header that names every variable; `{}` is missing", nearest.1)))
 }
 
-/// The column of each name: as it is written, or else in another letter case.
-fn columns_of(header: &csv::StringRecord, names: &[String]) -> Vec<Option<usize>> {
-    let exact: HashMap<_, _> = header.iter().zip(0..).collect();
-    let loose: HashMap<_, _> = header.iter().map(str::to_lowercase).zip(0..).collect();
-    let unambiguous = loose.len() == exact.len();
+/// Reads a CSV or Parquet table, in which a column `chain` tells the chains apart, or a `.npy` array of the shape
+/// (draws, variables) or (chains, draws, variables).
+pub fn read_draws(path: impl AsRef<Path>) -> Result<Points, FileError> {
+    read(path.as_ref(), None)
+}
+
+/// Reads points in the given variables, from the same kinds of file. Other columns are passed over.
+pub fn read_points(path: impl AsRef<Path>, names: &[String]) -> Result<Vec<Vec<f64>>, FileError> {
+    let points = read(path.as_ref(), Some(names))?.chains.concat();
+    let fault =
+        || Fault::new(format!("a point has {} numbers, but there are {} variables", points[0].len(), names.len()));
+    if points[0].len() == names.len() { Ok(points) } else { Err(fault().in_file(path.as_ref())) }
+}
+
+fn read(path: &Path, wanted: Option<&[String]>) -> Result<Points, FileError> {
+    let read = || {
+        let points = match source::read_bytes(path)? {
+            bytes if bytes.starts_with(numpy::NPY_MAGIC) => from_npy(&bytes, wanted.is_some()),
+            bytes if bytes.starts_with(b"PAR1") => {
+                // The library trusts some lengths in a page, and panics if they are wrong.
+                std::panic::catch_unwind(|| from_parquet(bytes, wanted))
+                    .map_err(|_| Fault::new("the Parquet file is damaged"))?
+            }
+            bytes => from_csv(&Sheet::new(&source::decode(&bytes)), wanted),
+        }?;
+        let filled = points.chains.first().and_then(|chain| chain.first()).is_some_and(|point| !point.is_empty());
+        if filled { Ok(points) } else { Err(Fault::new("it holds no points")) }
+    };
+    read().map_err(|fault| fault.in_file(path))
+}
+
+/// The columns of a header: those of the `wanted` variables in their order, or else all.
+fn columns(header: &[&str], wanted: Option<&[String]>) -> Result<Columns, Fault> {
+    let Some(wanted) = wanted else { return Ok(Columns::new(header)) };
+    let header: Vec<_> = header.iter().map(|&name| name.to_owned()).collect();
+    let known = Names::new(&header);
     let column = |name: &String| {
-        let spellings = [name.into(), as_cell(name)];
-        let found = spellings.iter().find_map(|name| exact.get(name.trim()));
-        found.or_else(|| loose.get(&name.to_lowercase()).filter(|_| unambiguous)).copied()
+        known
+            .get(name.trim())
+            .ok_or_else(|| Fault::new(format!("the header must name every variable; `{name}` is missing")))
     };
-    names.iter().map(column).collect()
+    Ok(Columns { chain: None, variables: wanted.iter().map(column).collect::<Result<_, _>>()? })
 }
 
-fn point(record: &csv::StringRecord, width: usize, columns: &[usize], separator: u8) -> Result<Vec<f64>, Fault> {
-    let line = record.position().map_or(0, |position| position.line() as usize);
-    // Decimal commas between commas would shift every later column.
-    if record.iter().skip(width).any(|cell| !cell.is_empty()) {
-        return Err(Fault::at(line, format!("this row has {} cells, but the header has {width}", record.len())));
-    }
-    let cell = |&column: &usize| {
-        let text = record.get(column).unwrap_or_default();
-        let number = if separator == b';' { text.replace(',', ".").parse() } else { text.parse() };
-        let number = number.ok().filter(|number: &f64| number.is_finite());
-        number.ok_or_else(|| Fault::at(line, format!("`{}` in column {} is not a number", excerpt(text), column + 1)))
+/// A vector is one `point`, or else the draws of one variable.
+fn from_npy(bytes: &[u8], point: bool) -> Result<Points, Fault> {
+    let (shape, values) = numpy::numbers(bytes)?;
+    let (length, width) = match shape[..] {
+        [count] => {
+            if point {
+                (1, count)
+            } else {
+                (count, 1)
+            }
+        }
+        [length, width] | [_, length, width] => (length, width),
+        _ => return Err(Fault::new(format!("the array must have one to three axes, but has the shape {shape:?}"))),
     };
-    columns.iter().map(cell).collect()
+    if let Some(place) = values.iter().position(|value| !value.is_finite()) {
+        return Err(Fault::new(format!("row {} of the array holds {}", place / width, values[place])));
+    }
+    let chain = |chain: &[f64]| chain.chunks(width).map(Vec::from).collect();
+    Ok(Points { names: None, chains: values.chunks((length * width).max(1)).map(chain).collect() })
+}
+
+fn from_parquet(bytes: Vec<u8>, wanted: Option<&[String]>) -> Result<Points, Fault> {
+    let reader = SerializedFileReader::new(bytes::Bytes::from(bytes)).map_err(Fault::new)?;
+    let header: Vec<_> =
+        reader.metadata().file_metadata().schema().get_fields().iter().map(|field| field.name()).collect();
+    let columns = columns(&header, wanted)?;
+    let point = |(index, row): (usize, parquet::errors::Result<parquet::record::Row>)| {
+        let cells = row.map_err(Fault::new)?.into_columns();
+        let number = |&k: &usize| match cells[k].1 {
+            Field::Double(value) if value.is_finite() => Ok(value),
+            Field::Float(value) if value.is_finite() => Ok(value.into()),
+            Field::Long(value) => Ok(value as f64),
+            Field::Int(value) => Ok(value.into()),
+            _ => Err(Fault::new(format!("`{}` in row {} is not a number", header[k], index + 1))),
+        };
+        let label = columns.chain.map(|k| cells[k].1.to_string()).unwrap_or_default();
+        Ok((label, columns.variables.iter().map(number).collect::<Result<_, _>>()?))
+    };
+    columns.points(&header, reader.get_row_iter(None).map_err(Fault::new)?.enumerate().map(point))
+}
+
+fn from_csv(sheet: &Sheet, wanted: Option<&[String]>) -> Result<Points, Fault> {
+    let numbers = |row: &Row| row.cells.iter().filter(|cell| is_number(cell)).count();
+    let most = sheet.rows.iter().take(100).map(numbers).max().unwrap_or(0);
+    let mut first =
+        sheet.rows.iter().position(|row| 2 * numbers(row) > most).ok_or_else(|| Fault::new("it holds no points"))?;
+    // pandas heads nameless columns with their numbers.
+    let counts =
+        |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).zip(0..).all(|(cell, k)| cell.parse() == Ok(k));
+    first += usize::from(first == 0 && counts(&sheet.rows[0]) && sheet.rows.len() > 1);
+    let rows = &sheet.rows[first..];
+    let named = first
+        .checked_sub(1)
+        .map(|place| &sheet.rows[place])
+        .filter(|header| header.width() > 1 || rows[0].width() == 1);
+    let plain: Vec<_> = (0..rows[0].width()).map(|j| format!("x{j}")).collect();
+    let header: Vec<_> = match named {
+        Some(header) => (0..header.cells.len()).map(|k| header.text(k)).collect(),
+        None => plain.iter().map(String::as_str).collect(),
+    };
+    let columns = columns(&header, wanted.filter(|_| named.is_some()))?;
+    let point = |row: &Row| {
+        row.check_width(header.len())?;
+        let label = columns.chain.map(|k| row.cell(k).to_owned()).unwrap_or_default();
+        Ok((label, columns.variables.iter().map(|&k| sheet.finite(row, k)).collect::<Result<_, _>>()?))
+    };
+    columns.points(&header, rows.iter().map(point))
 }

@@ -50,7 +50,7 @@ fn starting_points_are_read_as_people_save_them() {
     for text in ["a,b\n1.5,2\n", "My start\n\nB;note;A\r\n2;fine;1,5\r\n;;\r\n", "\u{feff}a\tb\n 1.5 \t2"] {
         assert_eq!(read(text), Ok(vec![vec![1.5, 2.0]]), "{text}");
     }
-    assert_eq!(read("a,c\n1,2").unwrap_err(), "no row is a header that names every variable; `b` is missing");
+    assert_eq!(read("a,c\n1,2").unwrap_err(), "the header must name every variable; `b` is missing");
     assert_eq!(read("a,b\n1,2\n3,x").unwrap_err(), "line 3: `x` in column 2 is not a number");
     assert_eq!(read("a,b\n1,5,2,5").unwrap_err(), "line 2: this row has 4 cells, but the header has 2");
 }

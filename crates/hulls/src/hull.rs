@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use faer::{Mat, MatRef};
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{Lanes, dense, generic_number};
-use isotrope_oracles::{Body, Chords, OracleError, Outline, Reflection};
+use isotrope_oracles::{Blueprint, Body, Chords, HullBlueprint, OracleError, Outline, Reflection};
 
 use crate::simplex_method::{Program, Ray, Weights};
 
@@ -23,6 +23,7 @@ const MOST_PROBED_DIMENSION: usize = 10;
 pub(crate) struct Hull {
     program: Program,
     outline: Outline,
+    blueprint: HullBlueprint,
 }
 
 impl Hull {
@@ -33,18 +34,21 @@ impl Hull {
         let spread = (generators.ncols() as f64 + 2.0).sqrt().recip();
         let kept = if radius.is_finite() { without_inner_points(generators) } else { generators.to_owned() };
         let points = points + kept.nrows() - generators.nrows();
-        Self::new(Program::new(kept.as_ref(), Weights::Convex { points }), spread, radius)
+        Self::new(HullBlueprint { generators: kept, points: Some(points), spread, radius })
     }
 
     /// The rows are half-edges, with unit covariance.
     pub fn of_segments(generators: MatRef<'_, f64>) -> Self {
-        let count = generators.nrows() as f64;
-        Self::new(Program::new(generators, Weights::Symmetric), (count / 3.0).sqrt(), count)
+        let (generators, count) = (generators.to_owned(), generators.nrows() as f64);
+        Self::new(HullBlueprint { generators, points: None, spread: (count / 3.0).sqrt(), radius: count })
     }
 
-    fn new(program: Program, spread: f64, radius: f64) -> Self {
+    pub fn new(blueprint: HullBlueprint) -> Self {
+        let HullBlueprint { points, spread, radius, .. } = blueprint;
+        let weights = points.map_or(Weights::Symmetric, |points| Weights::Convex { points });
+        let program = Program::new(blueprint.generators.as_ref(), weights);
         let outline = Outline { centre: vec![0.0; program.dimension()], spread, radius, isotropic: false };
-        Self { program, outline }
+        Self { program, outline, blueprint }
     }
 
     /// When `x + t * sign * direction` leaves, if before `horizon`.
@@ -77,6 +81,10 @@ fn without_inner_points(points: MatRef<'_, f64>) -> Mat<f64> {
 }
 
 impl Body for Hull {
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::Hull(self.blueprint.clone())
+    }
+
     fn dimension(&self) -> usize {
         self.program.dimension()
     }

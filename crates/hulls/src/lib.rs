@@ -24,7 +24,7 @@ use std::sync::Arc;
 use faer::{Mat, MatRef};
 use hull::Hull;
 use isotrope_linalg_kernels::dense;
-use isotrope_oracles::{Polytope, ProblemError, Region, families, independent_rows};
+use isotrope_oracles::{Body, HullBlueprint, Polytope, ProblemError, Region, families, independent_rows};
 
 /// A difference under this share of the numbers themselves is rounding.
 const ROUNDING: f64 = 1e-14;
@@ -75,6 +75,11 @@ pub fn zonotope(centre: &[f64], generators: MatRef<'_, f64>) -> Result<Region, P
         return Region::from(families::cube(axes.len())).image(generators.transpose(), centre);
     }
     whitened(generators, &axes, centre, Hull::of_segments)
+}
+
+/// A hull that was stored.
+pub fn from_blueprint(blueprint: HullBlueprint) -> Arc<dyn Body> {
+    Arc::new(Hull::new(blueprint))
 }
 
 fn check(name: &str, rows: MatRef<'_, f64>, n: usize) -> Result<(), ProblemError> {

@@ -1,11 +1,13 @@
 //! Draws in the user's own variables.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use isotrope_formats::Table;
 use isotrope_prepare::VariableMap;
+use rayon::prelude::*;
 
-use crate::{Error, Findings, Insight, Objective, Output, Run};
+use crate::{Diagnosis, Error, Fault, Findings, Insight, Objective, Output, Points, Run};
 
 /// The mean of a quantity over the draws, with its error.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +40,67 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// Judges draws from any sampler, as a run is judged but for the halfspace test. Each chain lists its draws, and
+    /// each draw has a value for every name. The seed, the findings and the counts of the run mean nothing.
+    pub fn of_chains(names: Vec<String>, chains: &[Vec<impl AsRef<[f64]> + Sync>]) -> Result<Self, Error> {
+        let points = || chains.iter().flatten().map(AsRef::as_ref);
+        let whole = points().all(|point| point.len() == names.len() && point.iter().all(|value| value.is_finite()));
+        let Some(first) = points().next().filter(|_| whole && !chains.iter().any(Vec::is_empty)) else {
+            return Err(Fault::new("every chain needs draws, and each draw a finite value for each variable").into());
+        };
+        let moves = |j: usize| points().any(|point| point[j] != first[j]);
+        let (moving, fixed): (Vec<_>, _) = (0..names.len()).partition(|&j| moves(j));
+        let lengths: Vec<_> = chains.iter().map(Vec::len).collect();
+        Ok(Self {
+            run: isotrope_walks::judge(&lengths, moving.len(), |chain, draw, k| {
+                chains[chain][draw].as_ref()[moving[k]]
+            }),
+            seed: 0,
+            insight: Insight::default(),
+            rounding_settled: true,
+            preparation_time: Duration::ZERO,
+            variables: VariableMap::of_constants(
+                (0..names.len()).map(|j| fixed.binary_search(&j).is_ok().then(|| first[j])),
+            ),
+            findings: Findings { fixed, point: first.into(), ..Findings::default() },
+            names,
+        })
+    }
+
+    /// The same for the draws in a file. If that does not tell its chains, it has so many of equal length.
+    pub fn of_points(Points { names, mut chains }: Points, count: Option<usize>) -> Result<Self, Error> {
+        match (&mut chains[..], count) {
+            ([all], Some(count)) if count > 0 && all.len().is_multiple_of(count) && !all.is_empty() => {
+                let (length, mut rest) = (all.len() / count, std::mem::take(all).into_iter());
+                chains = (0..count).map(|_| rest.by_ref().take(length).collect()).collect();
+            }
+            ([all], Some(count)) => {
+                return Err(
+                    Fault::new(format!("{} draws do not make {count} chains of equal length", all.len())).into()
+                );
+            }
+            (all, Some(count)) if all.len() != count => {
+                return Err(Fault::new(format!("the draws are of {} chains, not {count}", all.len())).into());
+            }
+            _ => {}
+        }
+        let width = chains.iter().flatten().next().map_or(0, Vec::len);
+        Self::of_chains(names.unwrap_or_else(|| (0..width).map(|j| format!("x{j}")).collect()), &chains)
+    }
+
+    /// The diagnostics of one variable over the whole monitored run. `None` if it is fixed.
+    pub fn diagnosis(&self, variable: usize) -> Option<Diagnosis> {
+        self.run.verdict.series.get(self.variables.series_of(variable)?).copied()
+    }
+
+    /// One variable for each group that moves in proportion.
+    pub fn distinct_variables(&self) -> Vec<usize> {
+        let mut seen = HashSet::new();
+        (0..self.names.len())
+            .filter(|&j| self.variables.series_of(j).is_some_and(|series| seen.insert(series)))
+            .collect()
+    }
+
     /// The names of the variables.
     pub fn names(&self) -> &[String] {
         &self.names
@@ -67,6 +130,16 @@ impl Sample {
     /// All draws, chain after chain.
     pub fn points(&self) -> impl Iterator<Item = Vec<f64>> {
         self.places().map(|(chain, draw)| (0..self.names.len()).map(|j| self.value(chain, draw, j)).collect())
+    }
+
+    /// The same in one vector, on the current rayon pool.
+    pub fn to_vec(&self) -> Vec<f64> {
+        let (places, width): (Vec<_>, _) = (self.places().collect(), self.names.len());
+        let mut values = vec![0.0; places.len() * width];
+        values.par_chunks_mut(width).zip(places).with_min_len(1 + 20_000 / width).for_each(|(point, (chain, draw))| {
+            point.iter_mut().enumerate().for_each(|(j, x)| *x = self.value(chain, draw, j));
+        });
+        values
     }
 
     fn places(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
@@ -121,9 +194,15 @@ impl Sample {
 
     /// Writes all draws, on the current rayon pool.
     pub fn write(&self, output: &Output) -> Result<(), Error> {
+        self.write_variables(output, &Vec::from_iter(0..self.names.len()))
+    }
+
+    /// The same for only these variables, in this order.
+    pub fn write_variables(&self, output: &Output, variables: &[usize]) -> Result<(), Error> {
+        let names: Vec<_> = variables.iter().map(|&j| self.names[j].clone()).collect();
         let fill = |chain, draw, values: &mut [f64]| {
-            values.iter_mut().enumerate().for_each(|(j, x)| *x = self.value(chain, draw, j))
+            values.iter_mut().zip(variables).for_each(|(x, &j)| *x = self.value(chain, draw, j))
         };
-        Ok(output.write(&Table { names: &self.names, chain_lengths: &self.chain_lengths(), fill: &fill })?)
+        Ok(output.write(&Table { names: &names, chain_lengths: &self.chain_lengths(), fill: &fill })?)
     }
 }

@@ -1,15 +1,16 @@
 //! Two facts that explain uniform samples which would otherwise surprise a modeller.
 
 use isotrope_optimize::quick_optimum;
-use isotrope_prepare::{Presolved, runaway_variables};
+use isotrope_prepare::runaway_variables;
+use serde::{Deserialize, Serialize};
 
-use crate::{Control, Origin, Problem, Subject};
+use crate::{Control, Findings, Origin, Problem, Subject};
 
 /// A flux bound of at least this size is taken for a placeholder.
 pub const DEFAULT_BOUND: f64 = 1000.0;
 
 /// Context for the draws. It never holds up a result: what could not be found in time is left out.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Insight {
     /// The best value of the problem's objective on a polytope. Uniform draws lie far from it.
     pub optimum: Option<f64>,
@@ -18,10 +19,10 @@ pub struct Insight {
 }
 
 impl Insight {
-    pub(crate) fn new(problem: &Problem, presolved: &Presolved<'_>, control: &Control<'_>) -> Self {
+    pub(crate) fn new(problem: &Problem, findings: &Findings, control: &Control<'_>) -> Self {
         let (polytope, control) = (problem.polytope(), &Control { observer: None, ..*control });
         let mut moves = vec![true; polytope.variables()];
-        presolved.findings().fixed.iter().for_each(|&j| moves[j] = false);
+        findings.fixed.iter().for_each(|&j| moves[j] = false);
         let without_defaults = |subject| match (subject, polytope.limits(subject)) {
             (Subject::Variable(j), (lower, upper)) if moves[j] => (
                 if lower <= -DEFAULT_BOUND { f64::NEG_INFINITY } else { lower },

@@ -1,6 +1,6 @@
 //! What kind of set a problem has.
 
-use isotrope_prepare::{Outcome, Presolved, Reduced, Rounded, presolve_problem};
+use isotrope_prepare::{Outcome, Presolved, Reduced, presolve_problem};
 
 use crate::preparation::{Form, anneal, is_surely_bounded};
 use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Problem, Rounding};
@@ -37,12 +37,12 @@ pub fn inspect(problem: &Problem, control: &Control<'_>) -> Result<Inspection, E
 
 fn inspect_set(problem: &Problem, control: &Control<'_>) -> Result<Inspection, Error> {
     let set = problem.clone().with_density(Density::Uniform)?;
-    if let Some((_, findings)) = <Rounded as Form>::of_round_body(&set) {
+    if let Some((_, findings)) = <() as Form>::of_round_body(&set) {
         return Ok(Inspection::Bounded { findings, insight: Insight::default() });
     }
     let mut inspection = match presolve_problem(&set, control)? {
         Outcome::Bounded(presolved) if set.region().pieces().is_empty() => Inspection::Bounded {
-            insight: Insight::new(&set, &presolved, control),
+            insight: Insight::new(&set, presolved.findings(), control),
             findings: presolved.findings().clone(),
         },
         Outcome::Bounded(presolved) => inspect_bodies(&set, &presolved, control)?,

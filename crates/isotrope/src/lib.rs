@@ -40,8 +40,8 @@
 //! # Ok::<(), isotrope::Error>(())
 //! ```
 
+mod aids;
 mod draws;
-mod input;
 mod insight;
 mod inspection;
 mod measuring;
@@ -49,16 +49,22 @@ mod moments;
 mod optimizing;
 mod options;
 mod preparation;
+mod prepared;
 mod rounding;
 mod sampling;
 mod sparse;
+mod worker;
 
+pub use aids::{Aids, Checkpoint, Courier};
 pub use draws::{Estimate, Sample};
 pub use faer::{Mat, MatRef, mat};
-pub use input::{load, load_with};
 pub use insight::{DEFAULT_BOUND, Insight};
 pub use inspection::{Inspection, inspect};
-pub use isotrope_formats::{FileError, Integers, Output, parse, parse_with, read_points};
+pub use isotrope_diagnostics::Diagnosis;
+pub use isotrope_formats::{
+    Arrays, Destination, Fault, FileError, Integers, Numbers, Output, Points, ProblemFormat, Rows, conditions, parse,
+    parse_with, read_draws, read_points, write_problem,
+};
 pub use isotrope_hulls::{vertex_polytope, zonotope};
 use isotrope_optimize::OptimizeError;
 pub use isotrope_optimize::{
@@ -66,10 +72,10 @@ pub use isotrope_optimize::{
     Status as SolutionStatus, Waypoint, cutting,
 };
 pub use isotrope_oracles::{
-    Answer, Barrier, BarrierOracle, Body, Chords, Constraint, Control, Density, FalseGuarantee, FunctionOracle,
-    Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope, Problem,
-    ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, Target, families,
-    short_number,
+    Answer, Barrier, BarrierOracle, Body, Chords, Closures, Constraint, Control, Density, FalseGuarantee,
+    FunctionOracle, Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope,
+    Problem, ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, Target,
+    families, short_number,
 };
 use isotrope_prepare::PrepareError;
 pub use isotrope_prepare::{Conflict, Findings, Rounding};
@@ -82,8 +88,10 @@ pub use moments::{MOST_MOMENT_VARIABLES, Moments};
 pub use optimizing::{OptimizeOptions, optimize};
 pub use options::{Options, registry};
 pub use preparation::Outcome;
+pub use prepared::{Prepared, load, load_with};
 pub use rounding::{RoundingTransform, round};
 pub use sampling::sample;
+pub use worker::Worker;
 
 /// Input that cannot be used. An empty set or a run that stops short is a result, not an error.
 #[derive(Debug, thiserror::Error)]
@@ -92,6 +100,9 @@ pub enum Error {
     /// A file cannot be read or written.
     #[error(transparent)]
     File(#[from] FileError),
+    /// Some input that is not from a file is wrong.
+    #[error(transparent)]
+    Input(#[from] Fault),
     /// A family's name or size is wrong.
     #[error(transparent)]
     Family(#[from] families::FamilyError),
@@ -136,7 +147,13 @@ impl From<PrepareError> for Error {
 
 impl From<WalkError> for Error {
     fn from(error: WalkError) -> Self {
-        if let WalkError::Oracle(error) = error { Self::Oracle(error) } else { Self::Walk(error) }
+        match error {
+            // A checkpoint that cannot be written ends a run as a failed oracle does.
+            WalkError::Oracle(OracleError(cause)) => {
+                cause.downcast().map_or_else(|cause| Self::Oracle(OracleError(cause)), |file| Self::File(*file))
+            }
+            error => Self::Walk(error),
+        }
     }
 }
 

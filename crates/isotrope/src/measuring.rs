@@ -1,13 +1,17 @@
 //! The whole way from a problem to its volume or its integral.
 
+use std::sync::Arc;
+
 use isotrope_oracles::Transform;
 use isotrope_prepare::{Measure, Reduced};
 use isotrope_volume::Settings;
 
-use crate::preparation::{Form, Preparation, Ready};
+use crate::aids::{Brief, Escort, Task};
+use crate::preparation::{Form, Preparation, Purpose, Ready};
+use crate::prepared::Plan;
 use crate::{
-    Control, Density, Error, Findings, LogEstimate, Options, Outcome, Problem, ProblemError, Rounding, Status,
-    VolumeMethod,
+    Aids, Control, Density, Error, Findings, LogEstimate, Options, Outcome, Prepared, Problem, ProblemError, Rounding,
+    Status, VolumeMethod,
 };
 
 /// How to measure a volume or an integral.
@@ -21,12 +25,14 @@ pub struct VolumeOptions {
     pub seed: Option<u64>,
     /// Default: the current rayon pool, which uses all cores. The result does not depend on it.
     pub threads: Option<usize>,
+    /// A checkpoint and workers. Default: neither.
+    pub aids: Aids,
 }
 
 impl Default for VolumeOptions {
     fn default() -> Self {
         let Settings { error, method, .. } = Settings::default();
-        Self { error, method, seed: None, threads: None }
+        Self { error, method, seed: None, threads: None, aids: Aids::default() }
     }
 }
 
@@ -47,6 +53,8 @@ pub struct Measurement {
     pub replicas: usize,
     /// Their counted work, with that of the pilots: about one unit for each number that a SIMD pass touches.
     pub work: u64,
+    /// The logarithm of the mass of the first law, and of that after each leg of the route to the wanted one.
+    pub curve: Vec<f64>,
     /// The seed that repeats it.
     pub seed: u64,
 }
@@ -76,16 +84,48 @@ pub fn integrate(
     options: &VolumeOptions,
     control: &Control<'_>,
 ) -> Result<Outcome<Measurement>, Error> {
-    let preparing = Options { seed: options.seed, threads: options.threads, ..Options::default() };
+    integrate_by(problem, None, options, control)
+}
+
+impl Prepared {
+    /// As [`volume`]. The work is done again if it was done for a density.
+    pub fn volume(&self, options: &VolumeOptions, control: &Control<'_>) -> Result<Outcome<Measurement>, Error> {
+        match self.problem().density() {
+            Density::Uniform => self.integrate(options, control),
+            _ => volume(self.problem(), options, control),
+        }
+    }
+
+    /// As [`integrate`].
+    pub fn integrate(&self, options: &VolumeOptions, control: &Control<'_>) -> Result<Outcome<Measurement>, Error> {
+        // The error of an estimate holds only in round coordinates.
+        let is_round = |plan: &&Arc<Plan>| [Rounding::Auto, Rounding::Sampling].contains(&plan.rounding);
+        integrate_by(self.problem(), self.plan.as_ref().filter(is_round), options, control)
+    }
+}
+
+fn integrate_by(
+    problem: &Problem,
+    plan: Option<&Arc<Plan>>,
+    options: &VolumeOptions,
+    control: &Control<'_>,
+) -> Result<Outcome<Measurement>, Error> {
+    let escort = Escort::new(&options.aids, Task::Measure(options.method))?;
+    let (seed, aids) = (escort.seed(options.seed), options.aids.clone());
+    let preparing = Options { seed, threads: options.threads, aids, ..Options::default() };
     let settings = Settings { error: options.error, method: options.method, seed: preparing.settings()?.seed };
     settings.check()?;
-    let job = |Ready { rounded: Measure { law, transform, log_scale }, findings, settled }| {
+    let seed = settings.seed;
+    let job = |Ready { rounded: Measure { law, transform, log_scale }, findings, settled, plan }| {
         if !log_scale.is_finite() {
             let cause =
                 "the density is zero or infinite on the whole set: a variable with an alpha other than 1 is fixed at 0";
             return Err(ProblemError::invalid(cause).into());
         }
-        let run = isotrope_volume::integrate(law, transform, &settings, control)?;
+        let brief = |task| Brief { problem: problem.into(), task, seed, plan, walks: Vec::new(), sparse: false };
+        let run = escort.accompany(brief, control, |support| {
+            isotrope_volume::integrate_with((law, transform), &settings, support, control)
+        })?;
         let estimate = run.estimate.map(|estimate| estimate.shifted(log_scale));
         let log_mass = match problem.density() {
             Density::Gaussian(gaussian) if findings.dimension == gaussian.mean().len() => gaussian.log_mass(),
@@ -101,10 +141,12 @@ pub fn integrate(
             method: run.method,
             replicas: run.replicas,
             work: run.work,
-            seed: settings.seed,
+            curve: run.curve.iter().map(|log| log + log_scale).collect(),
+            seed,
         })
     };
-    let preparation = Preparation { problem, options: &preparing, seed: settings.seed, for_chains: false, control };
+    let plan = escort.plan(problem, seed, plan)?;
+    let preparation = Preparation { problem, plan, options: &preparing, seed, purpose: Purpose::Measure, control };
     Ok(preparation.run(|_| Ok(None), job)?.map(|(measurement, _)| measurement))
 }
 

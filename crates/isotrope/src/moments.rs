@@ -2,10 +2,12 @@
 
 use isotrope_linalg_kernels::dense;
 
-use crate::{Estimate, Mat, Sample};
+use crate::{Error, Estimate, Goal, Mat, Options, Problem, ProblemError, Sample, VolumeOptions};
 
 /// The covariance of more variables, with its errors, would take over 1 GB.
 pub const MOST_MOMENT_VARIABLES: usize = 6000;
+/// The fewest effective samples that the moments of an integral rest on.
+const LEAST_ESS: f64 = 1000.0;
 /// The errors of the covariance come from the scatter of so many consecutive parts of the draws.
 const BATCHES: usize = 40;
 
@@ -18,6 +20,17 @@ pub struct Moments {
     pub covariance: Mat<f64>,
     /// The standard error of each of those.
     pub covariance_std_error: Mat<f64>,
+}
+
+impl VolumeOptions {
+    /// How to sample the problem so that its centroid is known to the same error, in standard deviations.
+    pub fn for_moments(&self, problem: &Problem) -> Result<Options, Error> {
+        if problem.polytope().variables() > MOST_MOMENT_VARIABLES {
+            return Err(ProblemError::invalid(format!("moments take at most {MOST_MOMENT_VARIABLES} variables")).into());
+        }
+        let goal = Goal::Ess(self.error.powi(-2).max(LEAST_ESS) as usize);
+        Ok(Options { goal, seed: self.seed, threads: self.threads, ..Options::default() })
+    }
 }
 
 impl Sample {

@@ -3,7 +3,7 @@
 use isotrope_optimize::{OptimizeError, Settings};
 
 use crate::{
-    BarrierKind, Certificate, Control, Error, OptimizeMethod, Options, Outcome, Polytope, Problem, Sense, Solution,
+    BarrierKind, Certificate, Control, Error, OptimizeMethod, Options, Outcome, Problem, Sense, Solution,
     SolutionStatus,
 };
 
@@ -44,20 +44,22 @@ pub fn optimize(problem: &Problem, options: &OptimizeOptions, control: &Control<
     common.on_threads(|| Ok(isotrope_optimize::optimize(problem, &settings, control)?))
 }
 
-/// The problem with its objective kept within `(1 - fraction) |optimum|` of its optimum.
+/// The problem with its objective kept within `(1 - fraction) |optimum|` of its optimum, if the options ask for that.
 pub(crate) fn near_optimum(
     problem: &Problem,
-    fraction: f64,
+    options: &Options,
     seed: u64,
     control: &Control<'_>,
-) -> Result<Outcome<Problem>, Error> {
+) -> Result<Outcome<Option<Problem>>, Error> {
+    let Some(fraction) = options.optimum_fraction else { return Ok(Outcome::Done(None)) };
     let unfit = |cause: &str| Error::Optimize(OptimizeError::Unfit(cause.into()));
     if !(0.0..=1.0).contains(&fraction) {
         return Err(unfit("the fraction of the optimum must be from 0 to 1"));
     }
     let objective =
         problem.objective().ok_or_else(|| unfit("a fraction of the optimum needs a problem with an objective"))?;
-    let solution = isotrope_optimize::optimize(problem, &Settings { seed, ..Settings::default() }, control)?;
+    let settings = Settings { seed, ..Settings::default() };
+    let solution = options.on_threads(|| Ok(isotrope_optimize::optimize(problem, &settings, control)?))?;
     match (solution.status, solution.certificate) {
         (SolutionStatus::Optimal | SolutionStatus::Approximate, _) => {}
         (SolutionStatus::Halted(halt), _) => return Ok(Outcome::Halted(halt)),
@@ -71,9 +73,6 @@ pub(crate) fn near_optimum(
     let uncertainty = 2.0 * solution.gap.unwrap_or(0.0) + 1e-10 * solution.value.abs();
     let limit = solution.value - objective.constant
         + objective.sense.sign() * ((1.0 - fraction) * solution.value.abs()).max(uncertainty);
-    let (lower, upper) =
-        if objective.sense == Sense::Minimize { (f64::NEG_INFINITY, limit) } else { (limit, f64::INFINITY) };
-    let mut near = Polytope::free(problem.polytope().variables())?;
-    near.add_row("the objective", objective.terms.iter().copied(), lower, upper)?;
-    Ok(Outcome::Done(problem.clone().within(near)?))
+    let limits = if objective.sense == Sense::Minimize { (f64::NEG_INFINITY, limit) } else { (limit, f64::INFINITY) };
+    Ok(Outcome::Done(Some(problem.clone().with_row("the objective", objective.terms.iter().copied(), limits)?)))
 }

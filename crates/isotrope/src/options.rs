@@ -4,7 +4,7 @@ use isotrope_riemannian::{EulerMaruyama, GeodesicWalk, Rhmc};
 use isotrope_walk_john_ellipsoid::JohnEllipsoid;
 use isotrope_walks::Settings;
 
-use crate::{Error, Goal, Registry, Rounding, StepSize};
+use crate::{Aids, Error, Goal, Registry, Rounding, StepSize};
 
 const MOST_THREADS: usize = 4096;
 
@@ -43,6 +43,8 @@ pub struct Options {
     pub seed: Option<u64>,
     /// Default: the current rayon pool, which uses all cores. The draws do not depend on it.
     pub threads: Option<usize>,
+    /// A checkpoint and workers. Default: neither.
+    pub aids: Aids,
 }
 
 impl Default for Options {
@@ -61,6 +63,7 @@ impl Default for Options {
             optimum_fraction: None,
             seed: None,
             threads: None,
+            aids: Aids::default(),
         }
     }
 }
@@ -77,13 +80,16 @@ impl Options {
         Ok(settings)
     }
 
+    /// The number of threads, if it is within the limits.
+    pub fn check_threads(threads: usize) -> Result<usize, Error> {
+        let fault = || Error::Threads { threads, cause: format!("the number must be from 1 to {MOST_THREADS}") };
+        (1..=MOST_THREADS).contains(&threads).then_some(threads).ok_or_else(fault)
+    }
+
     /// Runs `work` on as many threads as were asked for.
     pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
         let Some(threads) = self.threads else { return work() };
-        if !(1..=MOST_THREADS).contains(&threads) {
-            return Err(Error::Threads { threads, cause: format!("the number must be from 1 to {MOST_THREADS}") });
-        }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(Self::check_threads(threads)?).build();
         pool.map_err(|cause| Error::Threads { threads, cause: cause.to_string() })?.install(work)
     }
 }

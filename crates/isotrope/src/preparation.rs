@@ -1,9 +1,13 @@
 //! From a problem to a round target, or to the reason why there is none.
 
+use std::sync::{Arc, OnceLock};
+
 use isotrope_oracles::{FalseGuarantee, OracleError, Target, Transform};
 use isotrope_prepare::{self as prepare, Fitted, PrepareError, Presolved, Reduced, Rounded, runaway_variables};
+use isotrope_riemannian::Rhmc;
 use isotrope_walks::{Roundness, WalkError, is_round_enough, round_by_sampling};
 
+use crate::prepared::Plan;
 use crate::{Conflict, Control, Density, Error, Findings, Halt, Insight, Options, Problem, Rounding};
 
 /// Rounding measures a density's spread far better than to this factor.
@@ -50,35 +54,72 @@ pub(crate) trait Form: Sized {
     fn of_round_body(problem: &Problem) -> Option<(Self, Findings)>;
 
     fn finish(reduced: &Reduced<'_>, transform: Transform, rounding: Rounding) -> Result<Self, Error>;
+
+    fn of_plan(problem: &Problem, plan: &Plan) -> Result<Self, Error> {
+        Self::finish(&plan.reduced(problem)?, plan.fitted.transform.clone(), plan.rounding)
+    }
 }
 
-impl Form for Rounded {
+impl Form for Arc<Rounded> {
     fn of_round_body(problem: &Problem) -> Option<(Self, Findings)> {
-        let rounded = Self::of_round_body(problem)?;
+        let rounded = Rounded::of_round_body(problem)?;
         let dimension = rounded.target().dimension();
         let findings =
             Findings { dimension, point: rounded.to_variables(&vec![0.0; dimension]), ..Findings::default() };
-        Some((rounded, findings))
+        Some((rounded.into(), findings))
     }
 
     fn finish(reduced: &Reduced<'_>, transform: Transform, rounding: Rounding) -> Result<Self, Error> {
-        Ok(reduced.finish(transform, rounding != Rounding::None))
+        Ok(reduced.finish(transform, rounding != Rounding::None).into())
+    }
+
+    fn of_plan(problem: &Problem, plan: &Plan) -> Result<Self, Error> {
+        if let Some(rounded) = plan.rounded.get() {
+            return Ok(rounded.clone());
+        }
+        // Threads that wait for each other here could deadlock the pool, so each may do the work.
+        let rounded = Self::finish(&plan.reduced(problem)?, plan.fitted.transform.clone(), plan.rounding)?;
+        Ok(plan.rounded.get_or_init(|| rounded).clone())
+    }
+}
+
+/// For a job that wants only the findings and the plan.
+impl Form for () {
+    fn of_round_body(problem: &Problem) -> Option<(Self, Findings)> {
+        <Arc<Rounded>>::of_round_body(problem).map(|round| ((), round.1))
+    }
+
+    fn finish(_: &Reduced<'_>, _: Transform, _: Rounding) -> Result<Self, Error> {
+        Ok(())
     }
 }
 
 /// A problem that is ready for a job.
-pub(crate) struct Ready<F = Rounded> {
+pub(crate) struct Ready<F = Arc<Rounded>> {
     pub rounded: F,
     pub findings: Findings,
     pub settled: bool,
+    /// If one was followed or is to be kept.
+    pub plan: Option<Arc<Plan>>,
+}
+
+/// What a problem is prepared for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// They get an insight, and coordinates that need only be good enough.
+    Chains,
+    Measure,
+    /// Any job that comes later.
+    Any,
 }
 
 pub(crate) struct Preparation<'a> {
     pub problem: &'a Problem,
+    /// Earlier work, which is used unless the options ask for something else.
+    pub plan: Option<&'a Arc<Plan>>,
     pub options: &'a Options,
     pub seed: u64,
-    /// Whether the job is to sample. It then gets an insight, and coordinates that need only be good enough.
-    pub for_chains: bool,
+    pub purpose: Purpose,
     pub control: &'a Control<'a>,
 }
 
@@ -90,11 +131,24 @@ impl Preparation<'_> {
         shortcut: impl FnOnce(&Presolved<'_>) -> Result<Option<T>, Error> + Send,
         job: impl FnOnce(Ready<F>) -> Result<T, Error> + Send,
     ) -> Result<Outcome<(T, Insight)>, Error> {
+        let insight = |findings: &Findings| match self.purpose {
+            Purpose::Measure => Insight::default(),
+            _ => Insight::new(self.problem, findings, self.control),
+        };
+        let Options { rounding, walk, .. } = self.options;
+        let suits = |plan: &&Arc<Plan>| {
+            [Rounding::Auto, plan.rounding].contains(rounding) && !walk.eq_ignore_ascii_case(Rhmc::FACTORY.name)
+        };
         let outcome = self.options.on_threads(|| {
+            if let Some(plan) = self.plan.filter(suits) {
+                let (rounded, findings) = (F::of_plan(self.problem, plan)?, plan.findings.clone());
+                let result = job(Ready { rounded, findings, settled: plan.fitted.settled, plan: Some(plan.clone()) })?;
+                return Ok(Outcome::Done((result, plan.insight.clone().unwrap_or_else(|| insight(&plan.findings)))));
+            }
             if let Some((rounded, findings)) =
                 F::of_round_body(self.problem).filter(|_| self.options.rounding == Rounding::Auto)
             {
-                let ready = Ready { rounded, findings, settled: true };
+                let ready = Ready { rounded, findings, settled: true, plan: None };
                 return Ok(Outcome::Done((job(ready)?, Insight::default())));
             }
             let presolved = match prepare::presolve_problem(self.problem, self.control)? {
@@ -108,13 +162,7 @@ impl Preparation<'_> {
                     shortcut(&presolved)?
                         .map_or_else(|| self.round(&presolved, job), |result| Ok(Outcome::Done(result)))
                 },
-                || {
-                    if self.for_chains {
-                        Insight::new(self.problem, &presolved, self.control)
-                    } else {
-                        Insight::default()
-                    }
-                },
+                || insight(presolved.findings()),
             );
             Ok(result?.map(|result| (result, insight)))
         });
@@ -133,15 +181,15 @@ impl Preparation<'_> {
         let Some(Fitted { mut transform, mut settled }) = reduced.fit(rounding, self.control)? else {
             return Ok(Outcome::Empty(Conflict::default()));
         };
-        let law = reduced.law();
-        let unknown = law.is_opaque() || !(settled || self.for_chains);
+        let (law, for_chains) = (reduced.law(), self.purpose == Purpose::Chains);
+        let unknown = law.is_opaque() || !(settled || for_chains);
         if law.dimension() > 0 && (rounding == Rounding::Sampling || (rounding == Rounding::Auto && unknown)) {
             let target = Target::new(law, transform.clone());
             // A refusal should not have to wait for the annealing.
             self.options.registry.choose(&self.options.walk, &target)?;
             // Walks that take short steps suffer far more from a poor fit than the billiard does.
             let forgiving = ["auto", "billiard"].iter().any(|name| name.eq_ignore_ascii_case(&self.options.walk));
-            settled = self.for_chains
+            settled = for_chains
                 && forgiving
                 && rounding == Rounding::Auto
                 && is_surely_bounded(self.problem, self.control)?
@@ -155,9 +203,14 @@ impl Preparation<'_> {
             }
         }
         let findings = Findings { point: reduced.variables().apply(&transform.origin), ..presolved.findings().clone() };
+        let plan = (self.purpose == Purpose::Any || self.options.aids.are_any()).then(|| {
+            let (layout, fitted) = (reduced.layout(), Fitted { transform: transform.clone(), settled });
+            Plan { layout, fitted, rounding, findings: findings.clone(), insight: None, rounded: OnceLock::new() }
+                .into()
+        });
         let rounded = F::finish(&reduced, transform, rounding)?;
         drop(reduced);
-        job(Ready { rounded, findings, settled }).map(Outcome::Done)
+        job(Ready { rounded, findings, settled, plan }).map(Outcome::Done)
     }
 
     fn check_spread(&self, reduced: &Reduced<'_>, transform: &Transform) -> Result<(), WalkError> {

@@ -1,6 +1,6 @@
 //! The rounding transform, for callers who want the coordinates themselves.
 
-use crate::preparation::{Preparation, Ready};
+use crate::preparation::{Preparation, Purpose, Ready};
 use crate::{Control, Error, Mat, Options, Outcome, Problem};
 
 /// The map `x = centre + matrix * y` onto the affine hull of a problem's set.
@@ -29,7 +29,15 @@ pub struct RoundingTransform {
 /// # Ok::<(), isotrope::Error>(())
 /// ```
 pub fn round(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<RoundingTransform>, Error> {
-    let outcome = Preparation { problem, options, seed: options.settings()?.seed, for_chains: false, control }.run(
+    let outcome = Preparation {
+        problem,
+        plan: None,
+        options,
+        seed: options.settings()?.seed,
+        purpose: Purpose::Measure,
+        control,
+    }
+    .run(
         |_| Ok(None),
         |ready: Ready| {
             let centre = ready.rounded.to_variables(&vec![0.0; ready.findings.dimension]);

@@ -1,5 +1,6 @@
 //! The whole way from a problem to its draws.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use isotrope_oracles::Projection;
@@ -7,28 +8,52 @@ use isotrope_prepare::{Presolved, VariableMap};
 use isotrope_riemannian::Rhmc;
 use isotrope_walks::{BoundWalk, Settings, Space};
 
+use crate::aids::{Brief, Escort, Task};
 use crate::optimizing::near_optimum;
-use crate::preparation::{Preparation, Ready};
-use crate::sparse::{self, Sparse};
-use crate::{Control, Error, Findings, Insight, Options, Outcome, Problem, Sample};
+use crate::preparation::{Preparation, Purpose, Ready};
+use crate::prepared::Plan;
+use crate::{Control, Error, Findings, Insight, Options, Outcome, Prepared, Problem, Sample, sparse};
 
 /// Points from another tool are often good to six digits only. The chain starts inside regardless.
 const START_TOLERANCE: f64 = 1e-5;
 
 /// Draws from the problem's law until the chains have converged. The sample's status says whether they have.
 pub fn sample(problem: &Problem, options: &Options, control: &Control<'_>) -> Result<Outcome<Sample>, Error> {
-    let (settings, began) = (options.settings()?, Instant::now());
-    let near = options
-        .optimum_fraction
-        .map(|fraction| options.on_threads(|| near_optimum(problem, fraction, settings.seed, control)));
-    let near = match near.transpose()?.map(Outcome::into_result).transpose() {
+    sample_by(problem, None, options, control)
+}
+
+impl Prepared {
+    /// As [`sample`]. The work is done again if the options ask for another rounding, for `rhmc`, or for a fraction of
+    /// the optimum.
+    pub fn sample(&self, options: &Options, control: &Control<'_>) -> Result<Outcome<Sample>, Error> {
+        sample_by(self.problem(), self.plan.as_ref(), options, control)
+    }
+}
+
+fn sample_by(
+    problem: &Problem,
+    plan: Option<&Arc<Plan>>,
+    options: &Options,
+    control: &Control<'_>,
+) -> Result<Outcome<Sample>, Error> {
+    let (mut settings, began) = (options.settings()?, Instant::now());
+    let Options { chains, thinning, step_size, rounding, .. } = *options;
+    let (walk, starts) = (options.walk.to_lowercase(), options.starts.iter().take(chains).cloned().collect());
+    let escort = Escort::new(&options.aids, Task::Sample { walk, chains, thinning, step_size, starts, rounding })?;
+    settings.seed = escort.seed(options.seed).unwrap_or(settings.seed);
+    let near = match near_optimum(problem, options, settings.seed, control)?.into_result() {
         Ok(near) => near,
         Err(outcome) => return Ok(outcome),
     };
-    let problem = near.as_ref().unwrap_or(problem);
-    let job = Job { problem, options, settings, control, began };
-    let preparation = Preparation { problem, options, seed: job.settings.seed, for_chains: true, control };
-    let outcome = preparation.run(|presolved| job.draw_sparse(presolved), |ready| job.draw_dense(&ready))?;
+    let (problem, seed) = (near.as_ref().unwrap_or(problem), settings.seed);
+    let plan = escort.plan(problem, seed, plan.filter(|_| near.is_none()))?;
+    // The choice of the sparse form depends on the goal, which may have grown since.
+    let resumed = escort.earlier.as_ref().filter(|earlier| earlier.sparse);
+    let resumed = resumed.map(|_| Options { walk: Rhmc::FACTORY.name.into(), ..options.clone() });
+    let options = resumed.as_ref().unwrap_or(options);
+    let job = Job { problem, options, settings, escort: &escort, control, began };
+    let preparation = Preparation { problem, plan, options, seed, purpose: Purpose::Chains, control };
+    let outcome = preparation.run(|presolved| job.draw_sparse(presolved), |ready| job.draw_dense(ready))?;
     Ok(outcome.map(|(sample, insight)| Sample { insight, ..sample }))
 }
 
@@ -36,38 +61,48 @@ struct Job<'a> {
     problem: &'a Problem,
     options: &'a Options,
     settings: Settings,
+    escort: &'a Escort<'a>,
     control: &'a Control<'a>,
     began: Instant,
 }
 
+/// All that the chains of a run need.
+struct Ground<'a> {
+    course: (&'a dyn Space, &'a Projection, &'a [BoundWalk<'a>]),
+    variables: &'a VariableMap,
+    findings: &'a Findings,
+    starts: Vec<Vec<f64>>,
+    plan: Option<Arc<Plan>>,
+    sparse: bool,
+}
+
 impl Job<'_> {
-    fn draw_dense(&self, Ready { rounded, findings, settled }: &Ready) -> Result<Sample, Error> {
+    fn draw_dense(&self, Ready { rounded, findings, settled, plan }: Ready) -> Result<Sample, Error> {
         let starts = self.starts(&findings.point, |start| rounded.to_point(start))?;
         let walks = self.options.registry.bind(&self.options.walk, rounded.target())?;
-        let sample =
-            self.draw((rounded.target(), &walks), (rounded.projection(), rounded.variables()), starts, findings)?;
-        Ok(Sample { rounding_settled: *settled, ..sample })
+        let (course, variables) = ((rounded.target() as _, rounded.projection(), &walks[..]), rounded.variables());
+        let sample = self.draw(Ground { course, variables, findings: &findings, starts, plan, sparse: false })?;
+        Ok(Sample { rounding_settled: settled, ..sample })
     }
 
     fn draw_sparse(&self, presolved: &Presolved<'_>) -> Result<Option<Sample>, Error> {
         let chosen = sparse::choose(self.problem, presolved, (self.options, &self.settings), self.control)?;
-        let Some(Sparse { problem, walk }) = chosen else { return Ok(None) };
-        let starts = self.starts(&presolved.findings().point, |start| problem.columns.apply(start))?;
-        let walks = [BoundWalk { name: Rhmc::FACTORY.name, walk: Box::new(&walk) }];
-        self.draw((&walk, &walks), (&problem.projection, &problem.variables), starts, presolved.findings()).map(Some)
+        let Some(sparse) = chosen else { return Ok(None) };
+        let (findings, variables, walks) = (presolved.findings(), &sparse.problem.variables, [sparse.bound()]);
+        let starts = self.starts(&findings.point, |start| sparse.problem.columns.apply(start))?;
+        let course = (&sparse.walk as _, &sparse.problem.projection, &walks[..]);
+        self.draw(Ground { course, variables, findings, starts, plan: None, sparse: true }).map(Some)
     }
 
-    fn draw(
-        &self,
-        (space, walks): (&dyn Space, &[BoundWalk<'_>]),
-        (projection, variables): (&Projection, &VariableMap),
-        starts: Vec<Vec<f64>>,
-        findings: &Findings,
-    ) -> Result<Sample, Error> {
+    fn draw(&self, Ground { course, variables, findings, starts, plan, sparse }: Ground<'_>) -> Result<Sample, Error> {
         let (settings, preparation_time) = (Settings { starts, ..self.settings.clone() }, self.began.elapsed());
+        let (seed, walks) = (settings.seed, course.2.iter().map(|walk| walk.name.into()));
+        let brief = |task| Brief { problem: self.problem.into(), task, seed, plan, walks: walks.collect(), sparse };
         Ok(Sample {
-            run: isotrope_walks::run(space, projection, walks, &settings, self.control)?,
-            seed: settings.seed,
+            run: self.escort.accompany(brief, self.control, |support| {
+                isotrope_walks::run_with(course, &settings, support, self.control)
+            })?,
+            seed,
             findings: findings.clone(),
             insight: Insight::default(),
             rounding_settled: true,

@@ -17,6 +17,12 @@ pub(crate) struct Sparse {
     pub walk: Rhmc<'static>,
 }
 
+impl Sparse {
+    pub fn bound(&self) -> BoundWalk<'_> {
+        BoundWalk { name: Rhmc::FACTORY.name, walk: Box::new(&self.walk) }
+    }
+}
+
 /// The sparse form, if `rhmc` was asked for, or if `auto` was and `rhmc` is the only way or the faster one.
 pub(crate) fn choose(
     problem: &Problem,
@@ -42,9 +48,9 @@ pub(crate) fn choose(
     };
     let (Goal::Draws(ess) | Goal::Ess(ess)) = settings.goal;
     let budget = dense.work(ess.max(400)) / ess.max(400) as f64;
-    let trial = || BoundWalk { name: Rhmc::FACTORY.name, walk: Box::new(&walk) };
+    let sparse = Sparse { problem, walk };
     let chosen = needed
-        || (FEWEST_STEPS * (walk.step_work() as f64) < budget
-            && mixes_within(&walk, trial(), budget, settings.seed, control)?);
-    Ok(chosen.then_some(Sparse { problem, walk }))
+        || (FEWEST_STEPS * (sparse.walk.step_work() as f64) < budget
+            && mixes_within(&sparse.walk, sparse.bound(), budget, settings.seed, control)?);
+    Ok(chosen.then_some(sparse))
 }

@@ -2,7 +2,7 @@
 
 use isotrope::{
     Control, Density, Estimate, Goal, Objective, OptimizeMethod, OptimizeOptions, Options, Polytope, Problem, Sample,
-    Sense, families,
+    Sense, SolutionStatus, families,
 };
 
 const LIMIT: f64 = 4.5;
@@ -138,5 +138,21 @@ fn a_seed_fixes_the_solution_at_any_thread_count() {
         let [one, three] =
             [1, 3].map(|threads| isotrope::optimize(&problem, &options(threads), &Control::default()).unwrap());
         assert_eq!(one, three);
+    }
+}
+
+#[test]
+fn facets_far_from_the_optimum_do_not_keep_it_from_being_proved() {
+    let objective = Objective { terms: vec![(0, 1.0), (1, -0.5), (3, 0.2)], constant: 0.0, sense: Sense::Minimize };
+    let problem = Problem::from(families::random(4, 1500)).with_objective(objective).unwrap();
+    let solve = |method| {
+        let options = OptimizeOptions { method, tolerance: Some(1e-3), seed: Some(1), ..OptimizeOptions::default() };
+        isotrope::optimize(&problem, &options, &Control::default()).unwrap()
+    };
+    let exact = solve(OptimizeMethod::InteriorPoint);
+    for method in [OptimizeMethod::Barrier, OptimizeMethod::LeeSidford, OptimizeMethod::Annealing] {
+        let found = solve(method);
+        assert_eq!(found.status, SolutionStatus::Optimal, "{method:?}");
+        assert!(found.value - found.gap.unwrap() <= exact.value && exact.value - exact.gap.unwrap() <= found.value);
     }
 }

@@ -25,6 +25,7 @@ mod quadrature;
 mod saddle;
 pub mod small;
 mod sparse;
+pub mod stored_matrix;
 mod wide;
 
 pub use echelon::{Echelon, Elimination, Leftover, Pivots};

@@ -1,11 +1,12 @@
 //! A sparse matrix that is built and read row by row.
 
 use faer::{Mat, MatRef};
+use serde::{Deserialize, Serialize};
 
 use crate::dense;
 
 /// A matrix in compressed rows. Each row is sorted by column and holds no zeros.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SparseRows {
     columns: usize,
     starts: Vec<usize>,

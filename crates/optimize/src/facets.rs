@@ -46,6 +46,15 @@ impl Facets {
         self.limits = kept.iter().map(|&i| self.limits[i]).collect();
     }
 
+    /// Keeps so many facets, which are nearest to the centre in its own metric. False if there are no more than that.
+    pub fn keep_nearest(&mut self, start: &[f64], count: usize) -> bool {
+        let Some(local) = (self.limits.len() > count).then(|| self.centre(start)).flatten() else { return false };
+        let leverages = local.leverages();
+        let least = *leverages.clone().select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
+        self.retain(|i| leverages[i] >= least);
+        true
+    }
+
     /// The uniform law.
     pub fn to_law(&self) -> Law {
         let walls = self.limits.iter().map(|&limit| Factor::between(f64::NEG_INFINITY, limit));

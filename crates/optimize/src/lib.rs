@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use isotrope_optimize::{Method, Settings, Status, optimize};
-//! use isotrope_oracles::{Control, Objective, Problem, Sense, families};
+//! use isotrope_oracles::{Objective, Sense, Control, Objective, Problem, Sense, families};
 //!
 //! let objective = Objective { terms: vec![(0, 1.0), (1, 3.0)], constant: 0.0, sense: Sense::Maximize };
 //! let problem = Problem::from(families::simplex(2)).with_objective(objective)?;
@@ -30,7 +30,7 @@ mod settings;
 mod shadow_vertex;
 mod solution;
 
-use isotrope_oracles::{Control, Density, Halt, OracleError, Problem, ProblemError};
+use isotrope_oracles::{Control, Density, Halt, Objective, OracleError, Problem, ProblemError, Sense};
 use isotrope_prepare::PrepareError;
 use isotrope_walks::WalkError;
 pub use linear::quick_optimum;
@@ -113,6 +113,12 @@ impl From<WalkError> for Stop {
 /// Optimizes the problem's objective. Without one it minimizes minus the logarithm of the density, and without that it
 /// finds a point. It runs on the current rayon pool.
 pub fn optimize(problem: &Problem, settings: &Settings, control: &Control<'_>) -> Result<Solution, OptimizeError> {
+    if let (None, Density::Exponential(rate)) = (problem.objective(), problem.density()) {
+        let objective =
+            Objective { terms: rate.iter().copied().enumerate().collect(), constant: 0.0, sense: Sense::Minimize };
+        let linear = problem.clone().with_density(Density::Uniform).and_then(|set| set.with_objective(objective));
+        return optimize(&linear.map_err(|error| OptimizeError::Unfit(error.to_string()))?, settings, control);
+    }
     let settings = &settings.resolved(problem)?;
     let solved = match settings.method {
         Method::InteriorPoint => linear::solve(problem.polytope(), problem.objective(), settings, control),
@@ -123,5 +129,5 @@ pub fn optimize(problem: &Problem, settings: &Settings, control: &Control<'_>) -
 
 /// Whether the problem asks to optimize a linear function, which may be zero.
 fn is_linear(problem: &Problem) -> bool {
-    problem.objective().is_some() || matches!(problem.density(), Density::Uniform | Density::Exponential(_))
+    problem.objective().is_some() || *problem.density() == Density::Uniform
 }

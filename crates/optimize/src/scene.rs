@@ -23,6 +23,9 @@ pub(crate) struct Scene {
     pub cost: Option<Vec<f64>>,
 }
 
+/// The facets for each dimension that a second proof rests on.
+const NEAR_FACETS: usize = 4;
+
 impl Scene {
     pub fn new(problem: &Problem, control: &Control<'_>) -> Result<Result<Self, Conflict>, Stop> {
         let (mut weighted, mut constant) = (problem.clone(), 0.0);
@@ -103,7 +106,10 @@ impl Scene {
             let (best, slack) = (&ledger.solution.point, ledger.allowed() / (10 * (cost.len() + 1)) as f64);
             let mut better = self.facets.clone();
             better.push(cost, dot(cost, best) + slack);
-            ledger.bound(ledger.best() - better.reach_from_centre(best, cost));
+            let all = better.reach_from_centre(best, cost);
+            // Each facet adds to the bound, however far away it is, and leaving some out keeps it true.
+            let near = better.keep_nearest(best, NEAR_FACETS * (cost.len() + 1));
+            ledger.bound(ledger.best() - if near { all.min(better.reach_from_centre(best, cost)) } else { all });
         }
         ledger.is_met()
     }

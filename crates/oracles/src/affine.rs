@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use isotrope_linalg_kernels::SparseRows;
+use serde::{Deserialize, Serialize};
 
 use crate::{Body, OracleError};
 
 /// `x ↦ matrix * x + offset`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Affine {
     /// The linear part.
     pub matrix: SparseRows,

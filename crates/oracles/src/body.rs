@@ -11,6 +11,8 @@ use std::fmt::Debug;
 
 use faer::{MatMut, MatRef};
 
+use crate::Blueprint;
+
 /// An oracle could not answer. It holds the oracle's own error, or a [`FalseGuarantee`](crate::FalseGuarantee).
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
@@ -61,6 +63,11 @@ pub trait Body: Debug + Send + Sync {
 
     /// The work of one [`contains`](Self::contains), or of one chord or hit if the body knows those.
     fn work(&self) -> u64;
+
+    /// What to store for the body.
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::Closure
+    }
 
     /// The body's chords, if it knows them.
     fn as_chords(&self) -> Option<&dyn Chords> {

@@ -33,6 +33,13 @@ pub enum Stage {
     Writing,
 }
 
+impl Stage {
+    /// What a progress bar calls it.
+    pub fn name(self) -> &'static str {
+        ["presolve", "rounding", "warm-up", "sampling", "measuring", "optimizing", "writing"][self as usize]
+    }
+}
+
 /// A report on work in progress.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Progress {

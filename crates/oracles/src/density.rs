@@ -5,6 +5,7 @@ use std::sync::Arc;
 use faer::{Mat, MatRef};
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{SparseRows, dense, small};
+use serde::{Deserialize, Serialize};
 
 use crate::symmetric::{self, WRITTEN};
 use crate::{FunctionOracle, OracleError, ProblemError, Pull, short_number};
@@ -109,7 +110,7 @@ fn check_positive(name: &str, numbers: &[f64]) -> Result<(), ProblemError> {
 }
 
 /// A Gaussian whose covariance has been checked and factored.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gaussian {
     mean: Vec<f64>,
     sds: Vec<f64>,
@@ -153,6 +154,11 @@ impl Gaussian {
     /// The mean.
     pub fn mean(&self) -> &[f64] {
         &self.mean
+    }
+
+    /// The standard deviation of each variable.
+    pub fn sds(&self) -> &[f64] {
+        &self.sds
     }
 
     /// The logarithm of its integral over all of space, which is infinite if a variable is unweighted.

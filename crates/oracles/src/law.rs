@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use isotrope_linalg_kernels::SparseRows;
+use serde::{Deserialize, Serialize};
 
 use crate::{Affine, FunctionOracle, Piece, Region};
 
 /// What a law asks of one linear form with the value `t`: limits, and the weight `exp(-precision t² / 2 - slope t)`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Factor {
     /// `(lower, upper)`; either may be infinite.
     pub limits: (f64, f64),

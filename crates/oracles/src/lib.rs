@@ -16,6 +16,7 @@
 //! ```
 
 mod affine;
+mod blueprint;
 mod bodies;
 mod body;
 mod closures;
@@ -35,6 +36,7 @@ mod target;
 mod transform;
 
 pub use affine::{Affine, Piece};
+pub use blueprint::{Blueprint, Closures, HullBlueprint, ProblemBlueprint, RegionBlueprint};
 pub use bodies::Ball;
 pub use body::{Barrier, Body, Chords, OracleError, Outline, Reflection};
 pub use closures::{

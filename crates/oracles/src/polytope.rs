@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use isotrope_linalg_kernels::SparseRows;
+use serde::{Deserialize, Serialize};
 
 /// The most variables, and the most rows, that a problem may have.
 pub const MOST_VARIABLES: usize = 10_000_000;
@@ -78,7 +79,7 @@ impl ProblemError {
 }
 
 /// A variable or a row, by its index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Subject {
     /// A variable.
     Variable(usize),
@@ -87,7 +88,7 @@ pub enum Subject {
 }
 
 /// One of the two limits of a variable or row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Side {
     /// The lower limit.
     Lower,
@@ -96,7 +97,7 @@ pub enum Side {
 }
 
 /// One limit of one variable or row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Constraint {
     /// What is limited.
     pub subject: Subject,
@@ -105,7 +106,7 @@ pub struct Constraint {
 }
 
 /// The set `{x : l <= x <= u, r <= A x <= s}`. It may be flat, empty or unbounded.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Polytope {
     names: Vec<String>,
     bounds: Vec<(f64, f64)>,
@@ -153,6 +154,18 @@ impl Polytope {
         for ((row, name), &(lower, upper)) in other.matrix.iter().zip(&other.row_names).zip(&other.row_limits) {
             self.add_row(name, row.iter().copied(), lower, upper)?;
         }
+        Ok(())
+    }
+
+    pub(crate) fn set_bounds(&mut self, variable: usize, lower: f64, upper: f64) -> Result<(), ProblemError> {
+        self.check_terms("a bound", &[(variable, 1.0)])?;
+        self.bounds[variable] = checked_limits(&self.names[variable], lower, upper)?;
+        Ok(())
+    }
+
+    pub(crate) fn rename(&mut self, names: Vec<String>) -> Result<(), ProblemError> {
+        ProblemError::check_count("the number of names", names.len(), self.variables())?;
+        self.names = Self::new(names.into_iter().map(|name| (name, 0.0, 0.0)))?.names;
         Ok(())
     }
 

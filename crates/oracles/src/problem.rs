@@ -1,9 +1,11 @@
 //! A set together with a density, and what its file says about it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Density, Polytope, ProblemError, Region};
 
 /// Whether an objective should be small or large.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sense {
     /// Small.
     Minimize,
@@ -18,8 +20,21 @@ impl Sense {
     }
 }
 
+/// Reads `max`, `maximize` and the like in any letter case.
+impl std::str::FromStr for Sense {
+    type Err = ProblemError;
+
+    fn from_str(word: &str) -> Result<Self, ProblemError> {
+        match word.to_ascii_lowercase().as_str() {
+            "min" | "minimize" | "minimise" => Ok(Self::Minimize),
+            "max" | "maximize" | "maximise" => Ok(Self::Maximize),
+            _ => Err(ProblemError::invalid(format!("`sense` must be `min` or `max`, not `{word}`"))),
+        }
+    }
+}
+
 /// The linear function `constant + Σ coefficient * x[column]`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Objective {
     /// `(column, coefficient)` pairs.
     pub terms: Vec<(usize, f64)>,
@@ -44,7 +59,7 @@ impl Objective {
 }
 
 /// The kind of source, which decides the conventions that messages explain.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// Plain constraints.
     #[default]
@@ -53,16 +68,18 @@ pub enum Origin {
     NativeFile,
     /// A metabolic model, whose variables are fluxes and whose widest bounds are placeholders.
     Metabolic,
+    /// A spreadsheet, whose variables are free unless a row bounds them.
+    Table,
 }
 
 /// What every command starts from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
-    region: Region,
-    density: Density,
-    objective: Option<Objective>,
-    origin: Origin,
-    notices: Vec<String>,
+    pub(crate) region: Region,
+    pub(crate) density: Density,
+    pub(crate) objective: Option<Objective>,
+    pub(crate) origin: Origin,
+    pub(crate) notices: Vec<String>,
 }
 
 impl Problem {
@@ -92,6 +109,30 @@ impl Problem {
         ProblemError::check_finite("the objective's constant", &[objective.constant])?;
         objective.terms.retain(|term| term.1 != 0.0);
         self.objective = (!objective.terms.is_empty() || objective.constant != 0.0).then_some(objective);
+        Ok(self)
+    }
+
+    /// Replaces the bounds of a variable.
+    pub fn with_bounds(mut self, variable: usize, lower: f64, upper: f64) -> Result<Self, ProblemError> {
+        let least = if matches!(self.density, Density::Dirichlet(_)) { 0.0 } else { f64::NEG_INFINITY };
+        self.region.polytope.set_bounds(variable, if lower < least { least } else { lower }, upper)?;
+        Ok(self)
+    }
+
+    /// Adds a row, as [`Polytope::add_row`] does.
+    pub fn with_row(
+        mut self,
+        name: impl Into<String>,
+        terms: impl IntoIterator<Item = (usize, f64)>,
+        (lower, upper): (f64, f64),
+    ) -> Result<Self, ProblemError> {
+        self.region.polytope.add_row(name, terms, lower, upper)?;
+        Ok(self)
+    }
+
+    /// Gives the variables new names.
+    pub fn with_names(mut self, names: Vec<String>) -> Result<Self, ProblemError> {
+        self.region.polytope.rename(names)?;
         Ok(self)
     }
 

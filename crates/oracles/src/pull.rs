@@ -1,10 +1,12 @@
 //! Roughly where a variable is likely to be.
 
+use serde::{Deserialize, Serialize};
+
 /// The weight `exp(-precision (x - mean)² / 2 - slope x)` on one variable, times a power of its distance from its
 /// lower bound. The default is flat.
 ///
 /// Pulls stand in for a density or a curved body while coordinates are chosen. They never change the law.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
     /// One over a variance, or 0.
     pub precision: f64,

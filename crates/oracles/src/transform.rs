@@ -2,16 +2,17 @@
 
 use faer::{Mat, MatRef};
 use isotrope_linalg_kernels::{SparseRows, dense};
+use serde::{Deserialize, Serialize};
 
 use crate::Affine;
 
 /// A square matrix.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Stretch {
     /// Only its diagonal.
     Diagonal(Vec<f64>),
     /// All of it.
-    Dense(Mat<f64>),
+    Dense(#[serde(with = "isotrope_linalg_kernels::stored_matrix")] Mat<f64>),
 }
 
 impl Stretch {
@@ -56,7 +57,7 @@ impl Stretch {
 }
 
 /// `z = origin + matrix * y`, from the coordinates `y` of a walk to the coordinates `z` of a [`Law`](crate::Law).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// Where `y` is 0.
     pub origin: Vec<f64>,

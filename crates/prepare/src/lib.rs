@@ -29,7 +29,8 @@ pub use presolve::{
 };
 use rounding::MOST_TALL_ENTRIES;
 pub use rounding::{
-    DenseSize, Fitted, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap, inscribed_ellipsoid,
+    DenseSize, Fitted, Layout, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap,
+    inscribed_ellipsoid,
 };
 pub use unrounded::Unrounded;
 

@@ -1,5 +1,7 @@
 //! The logarithm of a mean weight, and its error.
 
+use serde::{Deserialize, Serialize};
+
 /// Weights whose logarithms have a larger variance hide their own mean in draws too rare to be seen.
 pub(crate) const CREDIBLE_VARIANCE: f64 = 2.0;
 const FEWEST_WEIGHTS: usize = 8;
@@ -7,7 +9,7 @@ const FEWEST_WEIGHTS: usize = 8;
 const ROUNDING: f64 = 1e-12;
 
 /// A positive number that may be far outside the range of `f64`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogEstimate {
     /// Its natural logarithm.
     pub log_value: f64,

@@ -20,13 +20,17 @@ mod campaign;
 mod entrance;
 mod estimate;
 mod meter;
+mod replicas;
 mod routes;
 mod schedule;
 
 use campaign::Campaign;
+pub use campaign::CampaignState;
 pub use estimate::LogEstimate;
 use isotrope_oracles::{Control, Law, Transform};
-use isotrope_walks::{Status, WalkError};
+use isotrope_walks::{Status, Support, WalkError};
+pub use replicas::{Batch, BatchReply, Replicas};
+use serde::{Deserialize, Serialize};
 
 /// A smaller error would take a small body weeks.
 const LEAST_ERROR: f64 = 1e-5;
@@ -34,7 +38,7 @@ const LEAST_ERROR: f64 = 1e-5;
 const LEAST_ALPHA: f64 = 0.02;
 
 /// The route from a known mass to the wanted one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
     /// The faster one for the body.
     #[default]
@@ -97,19 +101,38 @@ pub struct Run {
     pub replicas: usize,
     /// The counted work of all replicas and pilots.
     pub work: u64,
+    /// The logarithm of the mass of the first law, and of that at the end of each leg of the route.
+    pub curve: Vec<f64>,
 }
 
 /// Integrates the density of `law`, scaled to be 1 at the origin of `transform`, on the current rayon pool. The
 /// transform should make the law nearly isotropic.
 pub fn integrate(law: Law, transform: Transform, settings: &Settings, control: &Control<'_>) -> Result<Run, WalkError> {
+    integrate_with((law, transform), settings, Support::default(), control)
+}
+
+/// The same, with a state to go on from, a keeper or a crew.
+pub fn integrate_with(
+    (law, transform): (Law, Transform),
+    settings: &Settings,
+    support: Support<'_, CampaignState, Batch, BatchReply>,
+    control: &Control<'_>,
+) -> Result<Run, WalkError> {
     settings.check()?;
     if law.powers.exponents.iter().any(|exponent| exponent + 1.0 < 0.999 * LEAST_ALPHA) {
         return Err(WalkError::BadSetting(format!(
             "an integral needs every Dirichlet alpha to be at least {LEAST_ALPHA}"
         )));
     }
-    let mut run = Run { status: Status::NotConverged, estimate: None, method: settings.method, replicas: 0, work: 0 };
-    match run.fill(law, transform, settings, control) {
+    let mut run = Run {
+        status: Status::NotConverged,
+        estimate: None,
+        method: settings.method,
+        replicas: 0,
+        work: 0,
+        curve: Vec::new(),
+    };
+    match run.fill((law, transform), settings, support, control) {
         Err(WalkError::Halted(halt)) => Ok(Run { status: Status::Halted(halt), ..run }),
         outcome => outcome.map(|()| run),
     }
@@ -119,9 +142,9 @@ impl Run {
     /// Keeps what it has found, even if it is stopped.
     fn fill(
         &mut self,
-        law: Law,
-        transform: Transform,
+        (law, transform): (Law, Transform),
         settings: &Settings,
+        support: Support<'_, CampaignState, Batch, BatchReply>,
         control: &Control<'_>,
     ) -> Result<(), WalkError> {
         self.method = routes::choose(&law, &transform, settings, control)?;
@@ -130,10 +153,11 @@ impl Run {
             return Ok(());
         }
         let log_determinant = transform.matrix.log_determinant();
-        let Some(route) = routes::lay(self.method, law, transform, settings.seed, control)? else { return Ok(()) };
-        let mut campaign = Campaign::new(&*route, settings, control);
+        let chosen = Settings { method: self.method, ..*settings };
+        let Some(replicas) = Replicas::new(law, transform, &chosen, control)? else { return Ok(()) };
+        let mut campaign = Campaign::new(&replicas, settings, support, control);
         let met = campaign.converge();
-        self.work = campaign.work;
+        (self.work, self.curve) = (campaign.state.work, campaign.curve().map(|log| log + log_determinant).collect());
         if let Some((estimate, replicas)) = campaign.best() {
             (self.estimate, self.replicas) = (Some(estimate.shifted(log_determinant)), replicas);
         }

@@ -1,12 +1,14 @@
 //! How many steps each leg of a route gets.
 
+use serde::{Deserialize, Serialize};
+
 use crate::estimate::variance;
 
 /// No leg has fewer steps.
 pub(crate) const LEAST_STEPS: u64 = 4;
 
 /// What one replica has gathered on each leg.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub log_weights: Vec<f64>,
     pub works: Vec<u64>,

@@ -24,17 +24,19 @@ mod driver;
 pub mod parts;
 mod registry;
 mod rounding;
+mod support;
 mod walk;
 mod walks;
 
 pub use annealing::{Annealer, Cloud, Phase, Spreading};
 pub use driver::{
-    Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, Settings, Space, Status, StepSize,
-    Verdict, explore, mixes_within, run,
+    Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, RunState, Settings, Space, Status,
+    StepSize, Stint, StintReply, Verdict, explore, judge, mixes_within, run, run_with,
 };
 use isotrope_oracles::{Halt, OracleError};
 pub use registry::{BoundWalk, Fit, Registry, WalkFactory};
 pub use rounding::{Roundness, is_round_enough, round_by_sampling};
+pub use support::{Crew, Keeper, Support};
 pub use walk::{Chain, Experience, Memory, Tally, Walk};
 pub use walks::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc};
 

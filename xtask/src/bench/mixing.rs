@@ -147,15 +147,17 @@ pub fn series(scale: &Scale, walk: WalkFactory, sweep: Sweep, how: (Start, Step)
     let weighted = sweep == Sweep::Facets(Family::Repeated) && walk.name.ends_with("lee-sidford");
     let tier = match TALK.contains(&walk.name) {
         true => usize::from(!headline),
-        false if headline && weighted => 0,
+        false if headline && weighted => scale.pick([2, 1, 0]),
         false => 2,
     };
+    // With the usual budget this one would not finish its first cell.
+    let costly = walk.name == "geodesic-lee-sidford" && how.1 == Step::Tuned;
     let id = format!("{} | {} | {:?} start | {:?} step", walk.name, sweep.name(), how.0, how.1).to_lowercase();
     let series = Series::new(id, sweep.sizes(scale), move |job| measure(walk, sweep, how, job));
     Arc::new(Series {
         walk: Some(walk.name),
         family: Some(sweep.shape(0.0).0),
-        budget: scale.pick(BUDGETS[tier]),
+        budget: scale.pick(BUDGETS[tier]) * if tier == 2 && costly { scale.pick([1.0, 1.0, 12.0]) } else { 1.0 },
         ..series
     })
 }
@@ -175,7 +177,7 @@ pub fn tables(scale: &Scale) -> Vec<Table> {
             let bound = sweep.bound(if quantity == "steps" {
                 mixing
             } else {
-                Some(cost).filter(|_| quantity.starts_with("nano"))
+                Some(cost).filter(|_| !quantity.starts_with("oracle"))
             });
             Line::new([walk.name, &sweep.name()], series(scale, walk, sweep, how), quantity, bound)
         };
@@ -212,6 +214,12 @@ pub fn tables(scale: &Scale) -> Vec<Table> {
         "The time of a step",
         Layout::Matrix,
         lines(&walks, sweeps, usual, "nanoseconds per step"),
+    ));
+    tables.push(Table::new(
+        "work",
+        "The counted work of a step",
+        Layout::Matrix,
+        lines(&walks, sweeps, usual, "work per step"),
     ));
     tables.push(Table::new(
         "calls",

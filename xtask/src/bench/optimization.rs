@@ -131,7 +131,7 @@ fn path_lines(scale: &Scale) -> Vec<Line> {
 fn volume_line(scale: &Scale, family: Family, method: VolumeMethod) -> Line {
     let measure = move |job: Job| {
         let set = if family == Family::Cube { families::rotated_cube(job.size) } else { families::simplex(job.size) };
-        let options = VolumeOptions { error: 0.05, method, seed: Some(job.seed), threads: None };
+        let options = VolumeOptions { error: 0.05, method, seed: Some(job.seed), ..VolumeOptions::default() };
         let found = isotrope::volume(&set.into(), &options, &Control::default())?.done().ok_or("there is no volume")?;
         let cost = found.estimate.map(|estimate| found.work as f64 * estimate.std_error.powi(2));
         Ok(Readings::of([("work × error²", cost.unwrap_or(f64::NAN), (2.0 / found.replicas as f64).sqrt())]))

@@ -9,8 +9,8 @@ use super::plan::{Layout, Table};
 use super::tables::distinct;
 use crate::Outcome;
 
-const SIZE: (u32, u32) = (760, 440);
-const LEGEND_WIDTH: u32 = 230;
+const SIZE: (u32, u32) = (860, 440);
+const LEGEND_WIDTH: u32 = 330;
 const FONT: (&str, u32) = ("sans-serif", 15);
 /// Paul Tol's muted colours, which stay apart for most kinds of colour blindness. Later rounds get hollow marks.
 const COLOURS: [u32; 9] = [0x332288, 0xCC6677, 0x117733, 0x66AADD, 0x882255, 0x999933, 0x44AA99, 0xAA4499, 0xCCAA33];

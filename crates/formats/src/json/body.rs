@@ -70,17 +70,19 @@ impl StatedBody {
             return Err(object.fault(format!("it has {own} variables, where {n} are needed")));
         }
         let centre = || object.vector("center", n, Some(0.0), None);
+        let around =
+            |unit: Result<Region, ProblemError>, radii: &[f64]| centre().map(|centre| unit?.around(radii, &centre));
         let members = || self.members.iter().map(|member| member.build(n)).collect::<Result<Vec<_>, _>>();
         let region = match object.kind {
             "ball" | "lp-ball" => {
                 let p = if object.kind == "ball" { 2.0 } else { object.required::<Number>("p")?.0 };
                 let radii = vec![object.optional::<Number>("radius")?.map_or(1.0, |radius| radius.0); n];
-                around(Region::lp_ball(n, p), &radii, &centre()?)
+                around(Region::lp_ball(n, p), &radii)?
             }
             "ellipsoid" if object.either("matrix", "radii")? => {
                 Region::ellipsoid(&centre()?, object.matrix("matrix")?.as_ref())
             }
-            "ellipsoid" => around(Region::ball(n), &object.vector("radii", n, None, None)?, &centre()?),
+            "ellipsoid" => around(Region::ball(n), &object.vector("radii", n, None, None)?)?,
             "simplex" if n == 0 => Err(ProblemError::NoVariables),
             "simplex" => Ok(families::simplex(n).into()),
             "box" | "polytope" => {
@@ -113,11 +115,4 @@ impl StatedBody {
         };
         region.map_err(|error| object.fault(error))
     }
-}
-
-fn around(unit: Result<Region, ProblemError>, radii: &[f64], centre: &[f64]) -> Result<Region, ProblemError> {
-    if let Some(radius) = radii.iter().find(|&&radius| !(1e-100..1e100).contains(&radius)) {
-        return Err(ProblemError::invalid(format!("a radius must be a positive number, not {radius}")));
-    }
-    unit?.scaled(radii, centre)
 }

@@ -11,13 +11,13 @@ const INFINITY: f64 = f64::INFINITY;
 #[derive(Debug, Deserialize)]
 pub(super) struct Constraints {
     #[serde(rename = "A_ub")]
-    a_ub: Option<Matrix>,
-    b_ub: Option<Vector>,
+    pub a_ub: Option<Matrix>,
+    pub b_ub: Option<Vector>,
     #[serde(rename = "A_eq")]
-    a_eq: Option<Matrix>,
-    b_eq: Option<Vector>,
-    lb: Option<Vector>,
-    ub: Option<Vector>,
+    pub a_eq: Option<Matrix>,
+    pub b_eq: Option<Vector>,
+    pub lb: Option<Vector>,
+    pub ub: Option<Vector>,
 }
 
 /// The number of variables on which all `counts` agree, each with the place that it was taken from.

@@ -1,5 +1,6 @@
 //! JSON files: cobrapy's models, and the native problem file.
 
+mod arrays;
 mod body;
 mod cobra;
 mod constraints;
@@ -10,11 +11,13 @@ mod values;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use isotrope_oracles::Problem;
+pub use arrays::{Arrays, Numbers, Rows};
+use isotrope_oracles::{Density, Problem};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::Fault;
+use crate::{Fault, FileError, source};
 
 pub(crate) fn parse(text: &str) -> Result<Problem, Fault> {
     let text = quote_non_finite(text);
@@ -25,6 +28,17 @@ pub(crate) fn parse(text: &str) -> Result<Problem, Fault> {
         keys.keys().try_for_each(|key| native::check_key(key))?;
         deserialize::<native::File>(&text)?.into_problem(deserialize(&text)?)
     }
+}
+
+/// Reads a file with the `density` object of the native file, or with that as its only key.
+pub fn read_density(path: impl AsRef<Path>, names: &[String]) -> Result<Density, FileError> {
+    let read = || {
+        let mut value: serde_json::Value =
+            deserialize(&quote_non_finite(&source::decode(&source::read_bytes(path.as_ref())?)))?;
+        let inner = value.as_object_mut().filter(|keys| keys.len() == 1).and_then(|keys| keys.remove("density"));
+        density::StatedDensity::new(inner.unwrap_or(value))?.build(names)
+    };
+    read().map_err(|fault: Fault| fault.in_file(path.as_ref()))
 }
 
 fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {

@@ -7,20 +7,22 @@ use serde_json::Value;
 use super::body::StatedBody;
 use super::constraints::{Constraints, agreed};
 use super::density::StatedDensity;
-use super::values::Vector;
+use super::values::{Number, Vector};
+use crate::Fault;
 use crate::error::unknown;
-use crate::{Fault, network};
 
-const KEYS: [&str; 11] = ["A_ub", "b_ub", "A_eq", "b_eq", "lb", "ub", "c", "sense", "names", "body", "density"];
+const KEYS: [&str; 12] =
+    ["A_ub", "b_ub", "A_eq", "b_eq", "lb", "ub", "c", "constant", "sense", "names", "body", "density"];
 
 /// The keys beside the linear constraints.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub(super) struct File {
-    c: Option<Vector>,
-    sense: Option<String>,
-    names: Option<Vec<String>>,
-    body: Option<Value>,
-    density: Option<Value>,
+    pub c: Option<Vector>,
+    pub constant: Option<Number>,
+    pub sense: Option<String>,
+    pub names: Option<Vec<String>>,
+    pub body: Option<Value>,
+    pub density: Option<Value>,
 }
 
 pub(super) fn check_key(key: &str) -> Result<(), Fault> {
@@ -50,12 +52,14 @@ impl File {
         if let Some(body) = body {
             region = region.intersection(body.build(n)?)?;
         }
-        let density = density.map(|density| density.build(n)).transpose()?.unwrap_or_default();
-        let sense = self.sense.map_or(Ok(Sense::Minimize), |word| {
-            network::sense(&word).ok_or_else(|| Fault::new(format!("`sense` must be `min` or `max`, not `{word}`")))
-        })?;
+        let density = density.map(|density| density.build(region.polytope().names())).transpose()?.unwrap_or_default();
+        let sense = self.sense.map_or(Ok(Sense::Minimize), |word| word.parse())?;
         let terms = self.c.unwrap_or(Vector::Same(0.0)).entries("c", n, None)?.into_iter().enumerate().collect();
         let problem = Problem::new(region, Origin::NativeFile).with_density(density)?;
-        Ok(problem.with_objective(Objective { terms, constant: 0.0, sense })?)
+        Ok(problem.with_objective(Objective {
+            terms,
+            constant: self.constant.map_or(0.0, |constant| constant.0),
+            sense,
+        })?)
     }
 }

@@ -7,6 +7,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::Rows;
 use crate::Fault;
 use crate::error::excerpt;
 
@@ -28,6 +29,7 @@ pub(super) enum Vector {
 pub(super) enum Matrix {
     Dense(Vec<Vec<Number>>),
     Sparse(Triplets),
+    Given(Rows),
 }
 
 #[derive(Debug, Deserialize)]
@@ -70,6 +72,7 @@ impl Matrix {
                 let uneven = rows.iter().enumerate().filter(|(i, row)| *i == 0 || row.len() != rows[0].len());
                 uneven.take(2).map(|(i, row)| (format!("`{key}[{i}]`"), row.len())).collect()
             }
+            Self::Given(given) => vec![(format!("a row of `{key}`"), given.columns)],
             Self::Sparse(triplets) => vec![(format!("a row of `{key}`"), triplets.shape[1])],
         }
     }
@@ -78,6 +81,7 @@ impl Matrix {
     pub fn into_rows(self, key: &str) -> Result<Vec<Vec<(usize, f64)>>, Fault> {
         let Triplets { shape, rows, cols, values } = match self {
             Self::Sparse(triplets) => triplets,
+            Self::Given(given) => return Ok(given.rows),
             Self::Dense(rows) => {
                 let nonzeros = |row: Vec<Number>| row.iter().map(|a| a.0).enumerate().filter(|a| a.1 != 0.0).collect();
                 return Ok(rows.into_iter().map(nonzeros).collect());

@@ -12,7 +12,7 @@ use lp_parser_rs::{LpParseError, ParseResult};
 use super::{Draft, Row, unsupported};
 use crate::error::excerpt;
 use crate::source::{line_at, lines};
-use crate::{Fault, Integers, network};
+use crate::{Fault, Integers};
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -23,7 +23,7 @@ fn first_line(text: &str) -> Option<usize> {
     let opens = |line: &str| {
         let mut words = line.split('\\').next().unwrap_or_default().split_whitespace();
         let word = words.next().unwrap_or_default().to_ascii_lowercase();
-        network::sense(word.trim_end_matches("imum")).map(|_| words.next().is_none())
+        word.trim_end_matches("imum").parse::<Sense>().ok().map(|_| words.next().is_none())
     };
     let alone = lines(text).find(|line| opens(line.1) == Some(true));
     alone.or_else(|| lines(text).find(|line| opens(line.1).is_some())).map(|line| line.0)

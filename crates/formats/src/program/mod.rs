@@ -11,7 +11,7 @@ use crate::error::excerpt;
 use crate::{Fault, Integers};
 
 /// Solvers write 1e20 or 1e30 for a limit that is not there.
-const INFINITE: f64 = 1e20;
+pub(crate) const INFINITE: f64 = 1e20;
 
 /// A variable, with the bounds that the file has stated.
 struct Column<'a> {
@@ -55,13 +55,7 @@ impl<'a> Draft<'a> {
     /// Meets a variable that some `construct` makes an integer.
     fn integer(&mut self, line: usize, name: &str, construct: &str) -> Result<(), Fault> {
         self.relaxed = true;
-        let cause = || {
-            format!(
-                "{construct} makes `{}` an integer, so the set is not convex; --relax drops integrality",
-                excerpt(name)
-            )
-        };
-        if self.integers == Integers::Relax { Ok(()) } else { Err(Fault::at(line, cause())) }
+        if self.integers == Integers::Relax { Ok(()) } else { Err(Fault::at(line, integer_refusal(construct, name))) }
     }
 
     fn finish(mut self) -> Result<Problem, Fault> {
@@ -76,6 +70,10 @@ impl<'a> Draft<'a> {
         self.notices.extend(self.relaxed.then(|| "integer variables are taken as continuous".into()));
         Ok(Problem::from(polytope).with_objective(self.objective)?.with_notices(self.notices))
     }
+}
+
+pub(crate) fn integer_refusal(construct: &str, name: &str) -> String {
+    format!("{construct} makes `{}` an integer, so the set is not convex; --relax drops integrality", excerpt(name))
 }
 
 /// The refusal of a construct that no convex polytope can state.

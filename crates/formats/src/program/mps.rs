@@ -7,7 +7,7 @@ use isotrope_oracles::{Problem, Sense};
 use super::{Draft, Row, unsupported};
 use crate::error::{excerpt, unknown};
 use crate::source::lines;
-use crate::{Fault, Integers, network};
+use crate::{Fault, Integers};
 
 const INFINITY: f64 = f64::INFINITY;
 /// Where the six fields of the fixed format start, and where the last ends.
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
                 // PuLP states the sense only so.
                 comment
                     .strip_prefix("SENSE:")
-                    .and_then(|word| network::sense(word.trim()))
+                    .and_then(|word| word.trim().parse::<Sense>().ok())
                     .inspect(|&sense| self.draft.objective.sense = sense);
                 continue;
             }
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         let expected = |what: &str| Err(Fault::at(line, format!("expected {what}")));
         match (section, fields) {
             (Section::Sense, _) => {
-                let sense: Option<Sense> = network::sense(fields[0]);
+                let sense: Option<Sense> = fields[0].parse::<Sense>().ok();
                 sense.map_or_else(
                     || expected("MIN or MAX"),
                     |sense| {

@@ -122,7 +122,7 @@ fn set_objective(model: &Element<'_>, index: &Index<'_>, reactions: &mut [Reacti
         reactions[index.find(term, "reaction")?].objective += term.number(&term.required("coefficient")?)?;
     }
     let kind = objective.required("type")?;
-    network::sense(&kind).ok_or_else(|| objective.fault(format!("`{kind}` is not maximize or minimize")))
+    kind.parse::<Sense>().ok().ok_or_else(|| objective.fault(format!("`{kind}` is not maximize or minimize")))
 }
 
 /// The name that cobrapy gives an id: `__40__` stands for the character with that code, and the prefix goes.

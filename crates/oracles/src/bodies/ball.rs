@@ -5,7 +5,7 @@ use faer::{MatMut, MatRef};
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{dense, small};
 
-use crate::{Barrier, Body, Chords, OracleError, Outline, Reflection};
+use crate::{Barrier, Blueprint, Body, Chords, OracleError, Outline, Reflection};
 
 /// `{x : |x| <= radius}`.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +32,10 @@ impl Ball {
 }
 
 impl Body for Ball {
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::Ball { dimension: self.dimension, radius: self.radius }
+    }
+
     fn dimension(&self) -> usize {
         self.dimension
     }

@@ -3,7 +3,7 @@
 
 use statrs::function::gamma::ln_gamma;
 
-use crate::{Body, Chords, OracleError, Outline, Reflection};
+use crate::{Blueprint, Body, Chords, OracleError, Outline, Reflection};
 
 /// Near a tangent the method only halves its error, and this many halvings leave none.
 const MOST_ITERATIONS: usize = 100;
@@ -58,6 +58,10 @@ impl LpBall {
 }
 
 impl Body for LpBall {
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::LpBall { dimension: self.dimension, p: self.p }
+    }
+
     fn dimension(&self) -> usize {
         self.dimension
     }

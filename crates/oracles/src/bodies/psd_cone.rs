@@ -9,7 +9,7 @@ use isotrope_linalg_kernels::dense;
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::small::{self, view};
 
-use crate::{Barrier, Body, Chords, OracleError, Outline, Reflection};
+use crate::{Barrier, Blueprint, Body, Chords, OracleError, Outline, Reflection};
 
 /// A path turns this share of a leg early, because a matrix on the boundary has no Cholesky factor.
 const STANDOFF: f64 = 1e-8;
@@ -61,6 +61,10 @@ impl PsdCone {
 }
 
 impl Body for PsdCone {
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::PsdCone(self.0)
+    }
+
     fn dimension(&self) -> usize {
         self.0 * (self.0 + 1) / 2
     }

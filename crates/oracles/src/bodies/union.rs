@@ -5,7 +5,7 @@
 //! **Reference.** Chandrasekaran, Dadush and Vempala, "Thin partitions: isoperimetric inequalities and a sampling
 //! algorithm for star shaped bodies", SODA 2010.
 
-use crate::{Body, OracleError, Outline, Region};
+use crate::{Blueprint, Body, OracleError, Outline, Region};
 
 /// At least one member, all in the same dimension, each with the length of its scratch memory.
 #[derive(Debug)]
@@ -24,6 +24,10 @@ impl Union {
 }
 
 impl Body for Union {
+    fn blueprint(&self) -> Blueprint {
+        Blueprint::Union(self.0.iter().map(|member| (&member.0).into()).collect())
+    }
+
     fn dimension(&self) -> usize {
         self.0[0].0.dimension()
     }

@@ -37,6 +37,14 @@ impl Region {
         self.mapped(&SparseRows::from_diagonal(scales), shift, SparseRows::from_diagonal(&inverse))
     }
 
+    /// The same for a unit ball, whose scales are radii and so must be positive.
+    pub fn around(self, radii: &[f64], centre: &[f64]) -> Result<Self, ProblemError> {
+        if let Some(radius) = radii.iter().find(|&&radius| !(1e-100..1e100).contains(&radius)) {
+            return Err(ProblemError::invalid(format!("a radius must be a positive number, not {radius}")));
+        }
+        self.scaled(radii, centre)
+    }
+
     /// The points `matrix * x + shift`. The columns of `matrix` must be independent.
     pub fn image(self, matrix: MatRef<'_, f64>, shift: &[f64]) -> Result<Self, ProblemError> {
         let (n, k) = matrix.shape();

@@ -23,11 +23,11 @@ use crate::{Affine, Body, OracleError, Piece, Polytope, ProblemError, Pull, Subj
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Region {
-    polytope: Polytope,
-    pieces: Vec<Piece>,
+    pub(crate) polytope: Polytope,
+    pub(crate) pieces: Vec<Piece>,
     /// Where the pieces lie. All are flat if there is no piece.
-    pulls: Vec<Pull>,
-    enclosed: bool,
+    pub(crate) pulls: Vec<Pull>,
+    pub(crate) enclosed: bool,
 }
 
 impl From<Polytope> for Region {
@@ -112,6 +112,17 @@ impl Region {
     /// If `x` has too few coordinates.
     pub fn contains(&self, x: &[f64]) -> Result<bool, OracleError> {
         self.holds(x, &mut vec![0.0; self.scratch_length()])
+    }
+
+    /// The same, but rows need only hold to the nine digits that draws keep them to.
+    pub fn nearly_contains(&self, x: &[f64]) -> Result<bool, OracleError> {
+        let largest = x.iter().fold(0.0, |largest: f64, x| largest.max(x.abs()));
+        let sizes: Vec<_> = x.iter().map(|x| x.abs() + 1e-3 * largest).collect();
+        let mut inside = self.polytope.broken_constraint(x, &sizes).is_none();
+        for piece in &self.pieces {
+            inside = inside && piece.contains(x, &mut vec![0.0; piece.scratch_length()])?;
+        }
+        Ok(inside)
     }
 
     pub(crate) fn scratch_length(&self) -> usize {

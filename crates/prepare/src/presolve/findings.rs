@@ -2,6 +2,7 @@
 
 use isotrope_linalg_kernels::{Inexact, Multiple};
 use isotrope_oracles::{Constraint, Side, Subject};
+use serde::{Deserialize, Serialize};
 
 use super::hull::{Hull, Settled};
 
@@ -9,7 +10,7 @@ use super::hull::{Hull, Settled};
 const CANCELLED: f64 = 1e-11;
 
 /// The shape of a set that is not empty.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     /// The dimension of the affine hull.
     pub dimension: usize,

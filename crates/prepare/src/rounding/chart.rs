@@ -2,11 +2,12 @@
 
 use isotrope_linalg_kernels::SparseRows;
 use isotrope_oracles::{Factor, Law, Subject};
+use serde::{Deserialize, Serialize};
 
 use crate::{PrepareError, Presolved};
 
 /// A linear function of the coordinates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Form {
     /// One coordinate.
     Coordinate(usize),
@@ -16,6 +17,7 @@ pub(super) enum Form {
 
 /// The set as `{z : limits hold for z and for forms * z}`, with the origin inside. Columns of the presolved system
 /// that move in proportion share one form, whose limits are the tightest of theirs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Chart {
     /// The subject of each coordinate, and its change when the coordinate rises by one.
     pub coordinates: Vec<(Subject, f64)>,

@@ -5,13 +5,14 @@ use faer::linalg::solvers::DenseSolveCore;
 use isotrope_linalg_kernels::passes::dot;
 use isotrope_linalg_kernels::{SparseRows, dense};
 use isotrope_oracles::{Control, Density, Stage, Stretch, Target, Transform};
+use serde::{Deserialize, Serialize};
 
 use super::common_point::{common_point, is_inside};
 use super::{Reduced, inscribed_ellipsoid, propagation};
 use crate::PrepareError;
 
 /// How the coordinates of a walk are chosen. The law is the same with each; only the speed differs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rounding {
     /// So that the law has nearly mean 0 and unit covariance: by expectation propagation if the constraints are linear
     /// and the density is a standard one, and otherwise by sampling.
@@ -25,8 +26,18 @@ pub enum Rounding {
     None,
 }
 
+impl Rounding {
+    /// Every way.
+    pub const ALL: [Self; 4] = [Self::Auto, Self::Sampling, Self::Ellipsoid, Self::None];
+
+    /// The name that users choose it by.
+    pub fn name(self) -> &'static str {
+        ["auto", "sampling", "ellipsoid", "none"][self as usize]
+    }
+}
+
 /// Coordinates whose origin is strictly inside.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fitted {
     /// The coordinates.
     pub transform: Transform,

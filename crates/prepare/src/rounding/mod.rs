@@ -21,7 +21,7 @@ pub use inscribed::{MOST_ELLIPSOID_FACETS, inscribed_ellipsoid};
 use isotrope_linalg_kernels::{Lanes, SparseRows, dense};
 use isotrope_oracles::{Cursor, Factor, Problem, Projection, Target};
 pub use measure::Measure;
-pub use reduced::Reduced;
+pub use reduced::{Layout, Reduced};
 pub(crate) use reduced::{is_separable, seen_from};
 use round_body::RoundBody;
 pub use size::DenseSize;

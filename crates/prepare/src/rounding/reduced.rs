@@ -4,6 +4,7 @@ use isotrope_linalg_kernels::SparseRows;
 use isotrope_oracles::{
     Affine, Density, Factor, Law, Powers, Problem, Projection, Pull, Subject, Target, Transform, short_number,
 };
+use serde::{Deserialize, Serialize};
 
 use super::Rounded;
 use super::chart::{Chart, Form};
@@ -24,12 +25,36 @@ pub struct Reduced<'a> {
     powered: Vec<usize>,
 }
 
+/// What a [`Reduced`] adds to its problem, as plain data. It is part of the stored formats.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layout {
+    chart: Chart,
+    centre: Vec<f64>,
+    /// Those of the law, among which fitting may have shared out a gradient.
+    factors: Vec<Factor>,
+}
+
 impl<'a> Reduced<'a> {
     /// Puts the problem's density and bodies on the chart of its presolved polytope.
     pub fn new(problem: &'a Problem, presolved: &Presolved<'_>) -> Result<Self, PrepareError> {
-        let chart = Chart::new(presolved)?;
-        let (centre, density) = (&presolved.findings().point, problem.density());
-        let variables = Affine { matrix: chart.sparse(chart.variables.iter().copied()), offset: centre.clone() };
+        Self::on(problem, Chart::new(presolved)?, &presolved.findings().point)
+    }
+
+    /// The same again, from the [`layout`](Self::layout) that this problem had.
+    pub fn restore(problem: &'a Problem, Layout { chart, centre, factors }: &Layout) -> Result<Self, PrepareError> {
+        let mut reduced = Self::on(problem, chart.clone(), centre)?;
+        reduced.law.factors.clone_from(factors);
+        Ok(reduced)
+    }
+
+    /// All that presolve and fitting have put into it.
+    pub fn layout(&self) -> Layout {
+        Layout { chart: self.chart.clone(), centre: self.variables.offset.clone(), factors: self.law.factors.clone() }
+    }
+
+    fn on(problem: &'a Problem, chart: Chart, centre: &[f64]) -> Result<Self, PrepareError> {
+        let density = problem.density();
+        let variables = Affine { matrix: chart.sparse(chart.variables.iter().copied()), offset: centre.into() };
         let frame_row = |&(subject, unit): &(Subject, f64)| match subject {
             Subject::Variable(j) => vec![(j, 1.0 / unit)],
             Subject::Row(i) => problem.polytope().matrix().row(i).iter().map(|&(j, a)| (j, a / unit)).collect(),

@@ -13,6 +13,13 @@ pub(crate) enum Source {
 pub struct VariableMap(pub(crate) Vec<Source>);
 
 impl VariableMap {
+    /// Variables that have the given constant value, or else a series of their own.
+    pub fn of_constants(constants: impl IntoIterator<Item = Option<f64>>) -> Self {
+        let (mut indices, bounds) = (0.., (f64::NEG_INFINITY, f64::INFINITY));
+        let mut series = || Source::Series { index: indices.next().unwrap_or(0), factor: 1.0, offset: 0.0, bounds };
+        Self(constants.into_iter().map(|constant| constant.map_or_else(&mut series, Source::Constant)).collect())
+    }
+
     /// The number of variables.
     pub fn variables(&self) -> usize {
         self.0.len()

@@ -19,7 +19,7 @@ const REFRESH: u64 = 256;
 const FEW_DOUBLINGS: usize = 3;
 
 /// A sequence of laws, cut into legs. All have the rows of one target, in round coordinates `y`.
-pub(crate) trait Route: Sync {
+pub(crate) trait Route: Send + Sync {
     fn target(&self) -> &Target;
 
     fn entrance(&self) -> &Entrance;

@@ -3,25 +3,30 @@
 mod ensemble;
 mod settings;
 mod space;
+mod state;
+mod stint;
 mod trace;
 mod verdict;
 mod warm_up;
 
 use std::time::{Duration, Instant};
 
-use ensemble::{Ensemble, Gait, Stop};
+use ensemble::Ensemble;
 use isotrope_diagnostics::Halfspaces;
 use isotrope_oracles::{Control, Halt, Projection, Stage};
 pub use settings::{Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Settings, StepSize};
 pub(crate) use space::FARTHEST_REACH;
 pub use space::{FARTHEST_START, Space};
+pub use state::RunState;
+use state::{Gait, Phase};
+pub use stint::{Stint, StintReply};
 pub use trace::Draws;
 use trace::Trace;
 pub use verdict::Verdict;
 pub(crate) use warm_up::DIAGNOSIS_WORK;
 use warm_up::{Plan, warm_up};
 
-use crate::{BoundWalk, WalkError};
+use crate::{BoundWalk, Support, WalkError};
 
 /// The least ESS, in all and for each chain, at which R-hat can be judged.
 const LEAST_ESS: (f64, f64) = (200.0, 25.0);
@@ -82,29 +87,39 @@ pub fn run(
     settings: &Settings,
     control: &Control<'_>,
 ) -> Result<Run, WalkError> {
+    run_with((space, projection, walks), settings, Support::default(), control)
+}
+
+/// The same, with a state to go on from, a keeper or a crew.
+pub fn run_with(
+    (space, projection, walks): (&dyn Space, &Projection, &[BoundWalk<'_>]),
+    settings: &Settings,
+    support: Support<'_, RunState, Stint, StintReply>,
+    control: &Control<'_>,
+) -> Result<Run, WalkError> {
     check(space, projection, walks, settings)?;
     if space.dimension() == 0 {
         return Ok(single_point(walks[0].name, settings));
     }
     let (began, needed_ess) = (Instant::now(), needed_ess(settings));
-    let mut ensemble = Ensemble::new(space, projection, walks, settings, control)?;
+    let mut ensemble = Ensemble::new((space, projection, walks), settings, support, control)?;
     let plan = warm_up(&mut ensemble, settings, needed_ess, 0.0);
     let (warm_up_time, warmed_up) = (began.elapsed(), matches!(plan, Ok(Some(_))));
     let halfspaces =
         if let Ok(Some((_, halfspaces))) = &plan { halfspaces.clone() } else { ensemble.halfspaces(settings.seed) };
     let verdict =
         plan.and_then(|plan| plan.map(|plan| sample(&mut ensemble, plan.0, &halfspaces, settings)).transpose());
-    let (status, verdict) = match verdict {
+    let (status, verdict) = match verdict.and_then(|verdict| ensemble.store().map(|()| verdict)) {
         Ok(Some(verdict)) if verdict.passes() => (Status::Converged, Some(verdict)),
         Ok(verdict) => (Status::NotConverged, verdict),
-        Err(Stop::Halted(halt)) => (Status::Halted(halt), None),
-        Err(Stop::Failed(error)) => return Err(error.into()),
+        Err(WalkError::Halted(halt)) => (Status::Halted(halt), None),
+        Err(error) => return Err(error),
     };
     let verdict = verdict.unwrap_or_else(|| Verdict {
         halfspace_distance: ensemble.halfspace_distance(&halfspaces),
         ..Verdict::new(ensemble.diagnose(), settings.chains, needed_ess)
     });
-    let Gait { walk, step_size, thinning } = ensemble.gait;
+    let Gait { walk, step_size, thinning } = ensemble.state.gait;
     let spacing = thin_to_goal(&mut ensemble, settings);
     Ok(Run {
         status,
@@ -113,13 +128,29 @@ pub fn run(
         walk: walks[walk].name,
         step_size,
         thinning: (thinning as f64 * spacing).round() as u64,
-        steps: ensemble.tally.steps,
-        acceptance: ensemble.tally.acceptance(),
-        failed_steps: ensemble.tally.failed,
+        steps: ensemble.state.tally.steps,
+        acceptance: ensemble.state.tally.acceptance(),
+        failed_steps: ensemble.state.tally.failed,
         draws: ensemble.into_draws(),
         warm_up_time,
         sampling_time: began.elapsed() - warm_up_time,
     })
+}
+
+/// Judges draws from anywhere by the rule of [`run`], but for the halfspace test, whose directions need a pilot.
+/// `value(chain, draw, series)` reads them. The diagnostics look at as many draws of each chain as the shortest has.
+pub fn judge(chain_lengths: &[usize], series: usize, value: impl Fn(usize, usize, usize) -> f64 + Sync) -> Run {
+    let trace = |(chain, &length)| Trace::from_fn(length, series, |draw, series| value(chain, draw, series));
+    let (traces, chains): (Vec<_>, _) = (chain_lengths.iter().enumerate().map(trace).collect(), chain_lengths.len());
+    let length = chain_lengths.iter().copied().min().unwrap_or(0);
+    let found = isotrope_diagnostics::diagnose(series, chains, length, |series, out| {
+        traces.iter().zip(out.chunks_exact_mut(length)).for_each(|(trace, part)| trace.copy_series(series, part));
+    });
+    let settings = Settings { goal: Goal::Ess(1), chains, ..Settings::default() };
+    let verdict = Verdict { halfspace_distance: f64::NAN, ..Verdict::new(found, chains, needed_ess(&settings)) };
+    let passes = Verdict { halfspace_distance: 0.0, ..verdict.clone() }.passes();
+    let status = if passes { Status::Converged } else { Status::NotConverged };
+    Run { status, draws: Draws { traces }, verdict, ..single_point("unknown", &settings) }
 }
 
 /// Whether chains from dispersed starts mix, with at most about so much `work` for each effective sample.
@@ -132,8 +163,8 @@ pub fn mixes_within(
 ) -> Result<bool, WalkError> {
     let (walks, projection, settings) =
         ([walk], Projection::identity(space.dimension()), Settings { seed, ..Settings::default() });
-    Ok(warm_up(&mut Ensemble::new(space, &projection, &walks, &settings, control)?, &settings, 0.0, 1.0 / work)?
-        .is_some())
+    let mut ensemble = Ensemble::new((space, &projection, &walks), &settings, Support::default(), control)?;
+    Ok(warm_up(&mut ensemble, &settings, 0.0, 1.0 / work)?.is_some())
 }
 
 /// The draws of a short run that nobody has judged.
@@ -160,14 +191,14 @@ pub fn explore(
     ess: usize,
     control: &Control<'_>,
 ) -> Result<Explored, WalkError> {
-    let mut ensemble = Ensemble::new(space, projection, walks, settings, control)?;
+    let mut ensemble = Ensemble::new((space, projection, walks), settings, Support::default(), control)?;
     let plan = warm_up(&mut ensemble, settings, 0.0, 0.0)?.map(|(plan, _)| plan);
     if let Some(plan) = plan {
         ensemble.restart(plan.gait);
         let length = (ess as f64 / plan.effective / settings.chains as f64).ceil() as usize;
         ensemble.extend_to(length, |_| control.report(Stage::Sampling, None))?;
     }
-    let Gait { walk, step_size, thinning } = ensemble.gait;
+    let Gait { walk, step_size, thinning } = ensemble.state.gait;
     Ok(Explored {
         walk: walks[walk].name,
         step_size,
@@ -223,9 +254,8 @@ fn sample(
     plan: Plan,
     halfspaces: &Halfspaces,
     settings: &Settings,
-) -> Result<Verdict, Stop> {
+) -> Result<Verdict, WalkError> {
     let (chains, control, needed_ess) = (settings.chains as f64, ensemble.control, needed_ess(settings));
-    ensemble.restart(Gait { thinning: settings.thinning.unwrap_or(plan.gait.thinning), ..plan.gait });
     let least = (LEAST_DRAWS.0 as f64 / chains).max(LEAST_DRAWS.1 as f64);
     let asked = settings.goal.count() as f64 / chains;
     let most = match settings.thinning {
@@ -233,10 +263,15 @@ fn sample(
         Some(_) => most_stored_draws(ensemble.series()) as f64 / chains,
         None => (MOST_DRAWS_PER_ESS * needed_ess / chains).max(2.0 * least),
     };
-    let mut foreseen = (needed_ess / plan.effective / chains).min(most);
-    let mut next = if has_fixed_length(settings) { asked } else { foreseen / 8.0 }.max(least);
+    if ensemble.state.course.phase != Phase::Sampling {
+        ensemble.restart(Gait { thinning: settings.thinning.unwrap_or(plan.gait.thinning), ..plan.gait });
+        let course = &mut ensemble.state.course;
+        (course.phase, course.foreseen) = (Phase::Sampling, (needed_ess / plan.effective / chains).min(most));
+        course.next = (course.foreseen / 8.0).max(least);
+    }
     loop {
-        foreseen = foreseen.max(next);
+        let next = ensemble.state.course.next.max(if has_fixed_length(settings) { asked } else { 0.0 });
+        let foreseen = ensemble.state.course.foreseen.max(next);
         ensemble.extend_to(2 * (next / 2.0).ceil() as usize, |length| {
             control.report(Stage::Sampling, Some((length as f64 / foreseen).min(1.0)));
         })?;
@@ -244,7 +279,7 @@ fn sample(
             (Verdict::new(ensemble.diagnose(), settings.chains, needed_ess), ensemble.length() as f64);
         let exhausted = match settings.thinning {
             Some(_) => length >= most || (verdict.min_ess < LEAST_ESS.0 && length * chains > 1e6),
-            None => ensemble.gait.thinning / plan.gait.thinning >= MOST_EXTRA_THINNING,
+            None => ensemble.state.gait.thinning / plan.gait.thinning >= MOST_EXTRA_THINNING,
         };
         if verdict.passes() || exhausted {
             verdict.halfspace_distance = ensemble.halfspace_distance(halfspaces);
@@ -254,14 +289,15 @@ fn sample(
         }
         let growth = verdict.growth(plan.diagnosis_share(ensemble.series()));
         // A forecast from a small ESS is rough, so go half way and look again.
-        next = (length * if verdict.min_ess < ROUGH_ESS && growth > 3.0 { growth / 2.0 } else { growth }.min(16.0))
-            .max(asked);
-        foreseen = length * growth;
+        let mut next = (length
+            * if verdict.min_ess < ROUGH_ESS && growth > 3.0 { growth / 2.0 } else { growth }.min(16.0))
+        .max(asked);
+        let mut foreseen = length * growth;
         while next > most && settings.thinning.is_none() {
             ensemble.halve();
             (next, foreseen) = (next / 2.0, foreseen / 2.0);
         }
-        next = next.min(most);
+        (ensemble.state.course.next, ensemble.state.course.foreseen) = (next.min(most), foreseen);
     }
 }
 

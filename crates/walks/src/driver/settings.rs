@@ -1,5 +1,7 @@
 //! What a run is asked to do. The defaults of every interface are the ones here.
 
+use serde::{Deserialize, Serialize};
+
 use crate::WalkError;
 
 /// The most chains in a run.
@@ -24,7 +26,7 @@ impl Goal {
 }
 
 /// Where a walk's step size comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum StepSize {
     /// The walk tunes it in warm-up.
     #[default]

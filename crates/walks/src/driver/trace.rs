@@ -4,10 +4,11 @@
 //! series, and a whole draw still lies within a few pages.
 
 use isotrope_oracles::Projection;
+use serde::{Deserialize, Serialize};
 
 const BLOCK: usize = 32;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Trace {
     series: usize,
     blocks: Vec<Box<[f64]>>,
@@ -21,6 +22,15 @@ impl Trace {
     /// Draws of a single point, which has no series.
     pub fn of_point(length: usize) -> Self {
         Self { stored: length, ..Self::default() }
+    }
+
+    /// Draws whose series are `value(draw, series)`.
+    pub fn from_fn(length: usize, series: usize, value: impl Fn(usize, usize) -> f64) -> Self {
+        let block = |first: usize| {
+            let draw = move |place: usize| (first + place % BLOCK).min(length - 1);
+            (0..series * BLOCK).map(|place| value(draw(place), place / BLOCK)).collect()
+        };
+        Self { series, blocks: (0..length).step_by(BLOCK).map(block).collect(), ..Self::of_point(length) }
     }
 
     pub fn len(&self) -> usize {

@@ -4,9 +4,12 @@
 
 use isotrope_diagnostics::Halfspaces;
 use isotrope_oracles::Stage;
+use serde::{Deserialize, Serialize};
 
-use super::ensemble::{Ensemble, Gait, Stop};
+use super::ensemble::Ensemble;
+use super::state::{Gait, Phase, Trial};
 use super::{Settings, StepSize};
+use crate::WalkError;
 
 /// Sweeps of all chains together in one tuning window.
 const WINDOW_SWEEPS: usize = 32;
@@ -26,7 +29,7 @@ pub(crate) const DIAGNOSIS_WORK: f64 = 60.0;
 const PATIENCE: (u64, u64, u64) = (256, 32, 70_000_000_000);
 
 /// A gait that has been tried.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Plan {
     pub gait: Gait,
     /// The share of draws that is effective in the slow series.
@@ -69,60 +72,77 @@ pub(super) fn warm_up(
     settings: &Settings,
     needed_ess: f64,
     least_ess_per_work: f64,
-) -> Result<Option<(Plan, Halfspaces)>, Stop> {
+) -> Result<Option<(Plan, Halfspaces)>, WalkError> {
     let draws = (needed_ess as usize / 60).clamp(PILOT_DRAWS.0, PILOT_DRAWS.1);
     let length = draws.div_ceil(2 * ensemble.chains()).max(8) * 2;
-    let (series, mut best) = (ensemble.series(), None::<(Plan, Halfspaces)>);
-    for (index, bound) in ensemble.walks.iter().enumerate() {
-        let step_size = match settings.step_size {
-            StepSize::Tuned => bound.walk.first_step_size(),
-            StepSize::Theory => bound.walk.theory_step_size(),
-            StepSize::Fixed(size) => Some(size),
-        };
-        // A given step size or thinning is meant for one walk.
-        if index > 0 && (matches!(settings.step_size, StepSize::Fixed(_)) || settings.thinning.is_some()) {
-            break;
+    let series = ensemble.series();
+    // A given step size or thinning is meant for one walk.
+    let given = matches!(settings.step_size, StepSize::Fixed(_)) || settings.thinning.is_some();
+    let walks = if given { &ensemble.walks[..1] } else { ensemble.walks };
+    while let Some(bound) = walks.get(ensemble.state.course.tried) {
+        if ensemble.state.course.phase == Phase::Untried {
+            let step_size = match settings.step_size {
+                StepSize::Tuned => bound.walk.first_step_size(),
+                StepSize::Theory => bound.walk.theory_step_size(),
+                StepSize::Fixed(size) => Some(size),
+            };
+            ensemble.restart(Gait { walk: ensemble.state.course.tried, step_size, thinning: bound.walk.sweep() });
+            (ensemble.state.course.phase, ensemble.state.course.trial) = (Phase::Tuning, Trial::default());
         }
-        ensemble.restart(Gait { walk: index, step_size, thinning: bound.walk.sweep() });
-        if settings.step_size == StepSize::Tuned {
-            tune(ensemble)?;
+        if ensemble.state.course.phase == Phase::Tuning {
+            if settings.step_size == StepSize::Tuned {
+                tune(ensemble)?;
+            }
+            ensemble.state.course.phase = Phase::Costing;
         }
-        let to_beat = best.as_ref().map_or(least_ess_per_work, |best| best.0.ess_per_work(series));
+        let best = ensemble.state.course.best.as_ref();
+        let to_beat = best.map_or(least_ess_per_work, |best| best.0.ess_per_work(series));
         let plan = pilot(ensemble, length, to_beat, settings)?.map(|plan| plan.rethinned(bound.walk.sweep(), series));
-        best = plan
-            .filter(|plan| plan.ess_per_work(series) > to_beat)
-            .map(|plan| (plan, ensemble.halfspaces(settings.seed)))
-            .or(best);
+        if let Some(plan) = plan.filter(|plan| plan.ess_per_work(series) > to_beat) {
+            ensemble.state.course.best = Some((plan, ensemble.halfspaces(settings.seed)));
+        }
+        ensemble.state.course.phase = Phase::Untried;
+        ensemble.state.course.tried += 1;
     }
-    Ok(best)
+    Ok(ensemble.state.course.best.clone())
 }
 
 /// Lets the walk adjust its step size until that has stood still twice.
-fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), Stop> {
-    let control = ensemble.control;
-    let (length, mut steady) = (WINDOW_SWEEPS.div_ceil(ensemble.chains()).max(2), 0);
-    for _ in 0..MOST_WINDOWS {
-        let Some(step_size) = ensemble.gait.step_size.filter(|_| steady < 2) else { break };
-        let mut mean_square = 0.0;
-        for draws in 1..=length {
-            ensemble.extend_to(draws, |_| control.report(Stage::WarmUp, None))?;
-            mean_square += ensemble.mean_square() / length as f64;
+fn tune(ensemble: &mut Ensemble<'_>) -> Result<(), WalkError> {
+    let (control, length) = (ensemble.control, WINDOW_SWEEPS.div_ceil(ensemble.chains()).max(2));
+    loop {
+        let (gait, mut trial) = (ensemble.state.gait, ensemble.state.course.trial);
+        let Some(step_size) = gait.step_size.filter(|_| trial.steady < 2 && trial.windows < MOST_WINDOWS) else {
+            return Ok(());
+        };
+        trial.measured += 1;
+        ensemble.extend_to(trial.measured, |_| control.report(Stage::WarmUp, None))?;
+        trial.mean_square += ensemble.mean_square() / length as f64;
+        if trial.measured == length {
+            let tuned = ensemble.walks[gait.walk].walk.tune(step_size, ensemble.experience(trial.mean_square));
+            let steady = trial.steady + usize::from((tuned / step_size).ln().abs() < 0.25);
+            trial = Trial { windows: trial.windows + 1, steady, ..Trial::default() };
+            ensemble.restart(Gait { step_size: Some(tuned), ..gait });
         }
-        let tuned = ensemble.walks[ensemble.gait.walk].walk.tune(step_size, ensemble.experience(mean_square));
-        steady += usize::from((tuned / step_size).ln().abs() < 0.25);
-        ensemble.restart(Gait { step_size: Some(tuned), ..ensemble.gait });
+        ensemble.state.course.trial = trial;
     }
-    Ok(())
 }
 
 /// Doubles the thinning until the chains mix. A short pilot flatters a slow walk, so one that trails is dropped.
-fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Settings) -> Result<Option<Plan>, Stop> {
-    let control = ensemble.control;
-    let (walk, mut work, mut second_tries) = (&ensemble.walks[ensemble.gait.walk].walk, 0, 2);
-    // Two draws tell the cost of a walk, which may be too high even if every draw were effective.
-    ensemble.extend_to(2, |_| control.report(Stage::WarmUp, None))?;
-    if to_beat * ensemble.work_per_step() * ensemble.gait.thinning as f64 > 1.0 {
-        return Ok(None);
+fn pilot(
+    ensemble: &mut Ensemble<'_>,
+    length: usize,
+    to_beat: f64,
+    settings: &Settings,
+) -> Result<Option<Plan>, WalkError> {
+    let (control, walk) = (ensemble.control, &ensemble.walks[ensemble.state.gait.walk].walk);
+    if ensemble.state.course.phase == Phase::Costing {
+        // Two draws tell the cost of a walk, which may be too high even if every draw were effective.
+        ensemble.extend_to(2, |_| control.report(Stage::WarmUp, None))?;
+        if to_beat * ensemble.work_per_step() * ensemble.state.gait.thinning as f64 > 1.0 {
+            return Ok(None);
+        }
+        ensemble.state.course.phase = Phase::Pilot;
     }
     loop {
         ensemble.extend_to(length, |_| control.report(Stage::WarmUp, None))?;
@@ -131,30 +151,33 @@ fn pilot(ensemble: &mut Ensemble<'_>, length: usize, to_beat: f64, settings: &Se
         // The very smallest of many short estimates is mostly noise. Among 100,000, even perfect draws give dozens
         // that look unmixed. A slow series that is passed over here makes the run thin itself later.
         let slow = &sizes[(sizes.len() / 50).saturating_sub(20)..][..sizes.len().div_ceil(10).min(20)];
-        let effective =
-            slow.len() as f64 / slow.iter().map(|ess| 1.0 / ess).sum::<f64>() / (length * ensemble.chains()) as f64;
-        let plan = Plan { gait: ensemble.gait, effective, work_per_step: ensemble.work_per_step() };
+        let effective = slow.len() as f64
+            / slow.iter().map(|ess| 1.0 / ess).sum::<f64>()
+            / (ensemble.length() * ensemble.chains()) as f64;
+        let Trial { work, second_tries, .. } = ensemble.state.course.trial;
+        let plan = Plan { gait: ensemble.state.gait, effective, work_per_step: ensemble.work_per_step() };
         // With a fixed thinning the user has set the scale of the run, and warm-up need not outlast it.
         let long_enough = settings.thinning.is_some_and(|thinning| plan.gait.thinning / 8 >= thinning);
         // The first tuning saw the chains near their starts, which may be corners.
         let tuned = (plan.gait.step_size.filter(|_| settings.step_size == StepSize::Tuned))
             .map(|size| (size, walk.tune(size, ensemble.experience(ensemble.mean_square()))));
         if effective >= MIXED || long_enough {
-            if let Some((_, longer)) = tuned.filter(|(size, tuned)| *tuned > FAR_TOO_SHORT * size && second_tries > 0) {
+            if let Some((_, longer)) = tuned.filter(|(size, tuned)| *tuned > FAR_TOO_SHORT * size && second_tries < 2) {
                 let thinning = walk.sweep() * (plan.gait.thinning / walk.sweep()).div_ceil(2);
                 ensemble.restart(Gait { step_size: Some(longer), thinning, ..plan.gait });
-                second_tries -= 1;
+                ensemble.state.course.trial.second_tries += 1;
                 continue;
             }
             return Ok(Some(plan));
         }
         let sweeps = plan.gait.thinning / walk.sweep();
-        let hopeless = sweeps >= PATIENCE.0.max(PATIENCE.1 * walk.sweep()) && work + ensemble.tally.work >= PATIENCE.2;
+        let hopeless =
+            sweeps >= PATIENCE.0.max(PATIENCE.1 * walk.sweep()) && work + ensemble.state.tally.work >= PATIENCE.2;
         if hopeless || plan.ess_per_work(0) < to_beat {
             return Ok(None);
         }
-        ensemble.gait.step_size = tuned.map(|sizes| sizes.1).or(plan.gait.step_size);
-        work += std::mem::take(&mut ensemble.tally).work;
+        ensemble.state.gait.step_size = tuned.map(|sizes| sizes.1).or(plan.gait.step_size);
+        ensemble.state.course.trial.work += std::mem::take(&mut ensemble.state.tally).work;
         ensemble.halve();
     }
 }

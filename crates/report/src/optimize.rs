@@ -1,60 +1,48 @@
-//! `isotrope optimize`.
+//! Optima.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use isotrope::{
-    Certificate, Control, Density, Error, OptimizeOptions, Problem, Sense, Solution, SolutionStatus, Subject, Waypoint,
-};
+use isotrope::{Certificate, Density, Problem, Sense, Solution, SolutionStatus, Subject, Waypoint};
 use serde_json::json;
 
-use crate::arguments::{Common, OptimizeArguments};
-use crate::reply::{Ending, Report};
 use crate::wording::{self, counted, listed, rounded};
+use crate::{Ending, Report};
 
-pub(crate) fn run(
-    problem: &Problem,
-    &OptimizeArguments { method, barrier, tolerance, path, .. }: &OptimizeArguments,
-    read_time: Duration,
-    common: &Common,
-    control: &Control<'_>,
-) -> Result<Report, Error> {
-    let options = OptimizeOptions {
-        method,
-        barrier,
-        tolerance,
-        path,
-        seed: common.seed,
-        threads: common.threads,
-        quasi_convex: false,
-    };
-    let (mut report, began) = (Report::new(), Instant::now());
-    let solution = isotrope::optimize(problem, &options, control)?;
-    let (read, solve) = (read_time.as_secs_f64(), began.elapsed().as_secs_f64());
-    let Solution { method, point, value, gap, iterations, oracle_calls, seed, .. } = &solution;
-    report.record(json!({
+impl Report {
+    /// On [`isotrope::optimize`], after so much time to read and to solve. The page plots any path that the solution has,
+    /// and the JSON object has it on request.
+    pub fn of_solution(problem: &Problem, solution: &Solution, path: bool, times: [Duration; 2]) -> Self {
+        let (mut report, [read, solve]) = (Self::new(problem), times.map(|time| time.as_secs_f64()));
+        let steps = || solution.path.iter();
+        report.plot("The path: objective", ["iteration", "objective"], steps().map(|step| step.value));
+        let gaps = steps().map(|step| step.gap.map_or(f64::NAN, f64::log10));
+        report.plot("The path: gap", ["iteration", "log₁₀ of the gap"], gaps);
+        let Solution { method, point, value, gap, iterations, oracle_calls, seed, .. } = solution;
+        report.record(json!({
         "method": method.name(), "objective": value, "gap": gap, "iterations": iterations, "oracle_calls": oracle_calls,
         "seed": seed, "seconds": { "read": read, "solve": solve }, "names": problem.polytope().names(),
         "point": (!point.is_empty()).then_some(point),
     }));
-    if path {
-        let step = |Waypoint { point, value, gap, t }: &Waypoint| json!({ "objective": value, "gap": gap, "t": t, "point": point });
-        report.record(json!({ "path": solution.path.iter().map(step).collect::<Vec<_>>() }));
+        if path {
+            let step = |Waypoint { point, value, gap, t }: &Waypoint| json!({ "objective": value, "gap": gap, "t": t, "point": point });
+            report.record(json!({ "path": solution.path.iter().map(step).collect::<Vec<_>>() }));
+        }
+        add_status(&mut report, problem, solution);
+        if !point.is_empty() {
+            add_point(&mut report, problem, solution);
+            let calls = if *oracle_calls > 0 {
+                format!(", {}", counted(*oracle_calls as usize, "oracle call"))
+            } else {
+                String::new()
+            };
+            report.line(
+                "method",
+                format!("{}, {}{calls}, seed {seed}", method.name(), counted(*iterations as usize, "iteration")),
+            );
+            report.line("seconds", format!("read {read:.2}, solve {solve:.2}"));
+        }
+        report
     }
-    add_status(&mut report, problem, &solution);
-    if !point.is_empty() {
-        add_point(&mut report, problem, &solution);
-        let calls = if *oracle_calls > 0 {
-            format!(", {}", counted(*oracle_calls as usize, "oracle call"))
-        } else {
-            String::new()
-        };
-        report.line(
-            "method",
-            format!("{}, {}{calls}, seed {seed}", method.name(), counted(*iterations as usize, "iteration")),
-        );
-        report.line("seconds", format!("read {read:.2}, solve {solve:.2}"));
-    }
-    Ok(report)
 }
 
 fn add_status(report: &mut Report, problem: &Problem, solution: &Solution) {
@@ -89,25 +77,30 @@ fn add_status(report: &mut Report, problem: &Problem, solution: &Solution) {
         None => None,
     };
     match solution.status {
-        SolutionStatus::Optimal => report.ending = Ending("optimal", 0),
-        SolutionStatus::Approximate => report.ending = Ending("approximate", 0),
-        SolutionStatus::Infeasible => report.fail(Ending("infeasible", 3), explanation.unwrap_or_default()),
+        SolutionStatus::Optimal => {
+            (report.ending, report.success) = (Ending::Optimal, "The optimum has been found.".into())
+        }
+        SolutionStatus::Approximate => {
+            (report.ending, report.success) =
+                (Ending::Approximate, "The method has ended, with no proof of its gap.".into())
+        }
+        SolutionStatus::Infeasible => report.fail(Ending::Infeasible, explanation.unwrap_or_default()),
         SolutionStatus::Unbounded => {
             let growing = || "the objective is unbounded: it kept improving in ever larger boxes".into();
-            report.fail(Ending::UNBOUNDED, explanation.unwrap_or_else(growing));
+            report.fail(Ending::Unbounded, explanation.unwrap_or_else(growing));
         }
         SolutionStatus::NotConverged => {
             report.fail(
-                Ending::NOT_CONVERGED,
+                Ending::NotConverged,
                 format!("the method ran out of precision or of progress before the tolerance was met\n    {kept}"),
             );
         }
-        SolutionStatus::Halted(halt) => report.fail(Ending::of(halt), format!("{halt}\n    {kept}")),
+        SolutionStatus::Halted(halt) => report.fail(halt, format!("{halt}\n    {kept}")),
     }
 }
 
 fn add_point(report: &mut Report, problem: &Problem, solution: &Solution) {
-    report.line("status", report.ending.0.replace('_', " "));
+    report.line("status", json!(report.ending).as_str().unwrap_or_default().replace('_', " "));
     // Digits below the gap say nothing, and a value within it of zero is zero.
     let shown = if solution.gap.is_some_and(|gap| solution.value.abs() <= gap) { 0.0 } else { solution.value };
     let digits = solution.gap.map_or(6.0, |gap| (shown.abs() / gap).log10().ceil().clamp(3.0, 12.0)).max(3.0) as usize;

@@ -1,9 +1,9 @@
-//! Phrases that more than one command uses.
+//! Phrases that more than one kind of report uses.
 
 use isotrope::{Conflict, DEFAULT_BOUND, Density, Insight, Objective, Origin, Outcome, Problem, Sense};
 use serde_json::json;
 
-use crate::reply::{Ending, Report};
+use crate::{Ending, Report};
 
 /// The most items that a sentence lists. The JSON object has all of them.
 const LISTED: usize = 6;
@@ -15,7 +15,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 pub(crate) fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
 
 /// A number to the given significant digits.
@@ -24,7 +24,7 @@ pub(crate) fn rounded(value: f64, digits: usize) -> String {
 }
 
 /// A name from a file, with anything that would steer the terminal made visible.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
@@ -40,12 +40,17 @@ pub(crate) fn names<'a>(problem: &'a Problem, variables: &[usize]) -> Vec<&'a st
 }
 
 /// The result of a job, or else `None` once the report says why there is none. `lack` ends the sentence about a stop.
-pub(crate) fn result<T>(report: &mut Report, problem: &Problem, outcome: Outcome<T>, lack: &str) -> Option<T> {
+pub(crate) fn result<'a, T>(
+    report: &mut Report,
+    problem: &Problem,
+    outcome: &'a Outcome<T>,
+    lack: &str,
+) -> Option<&'a T> {
     let (ending, explanation) = match outcome {
         Outcome::Done(result) => return Some(result),
-        Outcome::Empty(conflict) => (Ending::EMPTY, empty(report, problem, &conflict)),
-        Outcome::Unbounded(runaway) => (Ending::UNBOUNDED, unbounded(report, problem, &runaway, false)),
-        Outcome::Halted(halt) => (Ending::of(halt), format!("{halt} during preparation, so {lack}")),
+        Outcome::Empty(conflict) => (Ending::Empty, empty(report, problem, conflict)),
+        Outcome::Unbounded(runaway) => (Ending::Unbounded, unbounded(report, problem, runaway, false)),
+        Outcome::Halted(halt) => ((*halt).into(), format!("{halt} during preparation, so {lack}")),
     };
     report.fail(ending, explanation);
     None
@@ -95,6 +100,9 @@ pub(crate) fn free_hint(problem: &Problem) -> &'static str {
     match problem.origin() {
         Origin::NativeFile => {
             "\n    Variables are free unless `lb` and `ub` bound them; unlike in SciPy, there is no default lower bound of 0."
+        }
+        Origin::Table => {
+            "\n    Variables are free unless a row bounds them, as one with `lb` in place of its relation does."
         }
         _ => "",
     }
