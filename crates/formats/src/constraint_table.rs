@@ -4,12 +4,13 @@ use isotrope_oracles::{Objective, Origin, Polytope, Problem, Sense};
 
 use crate::conditions::Relation;
 use crate::error::excerpt;
-use crate::sheet::{Row, Sheet, heading, is_number};
+use crate::sheet::{Row, Sheet, header_among, heading, is_number};
 use crate::{Fault, source};
 
 /// Headings of a column before the variables that names the rows.
 const LABELS: [&str; 8] = ["", "name", "constraint", "constraints", "row", "label", "id", "description"];
 
+const SIGNS: [char; 5] = ['<', '>', '=', '≤', '≥'];
 /// What may stand between a relation's first sign and the separators around it.
 const PADDING: [char; 4] = [' ', '"', '\'', '='];
 
@@ -44,8 +45,7 @@ pub(crate) fn recognize(text: &str) -> Option<(Sheet, usize)> {
     let opens_section =
         |word: &str| ["subject", "st", "s.t.", "such", "end"].iter().any(|own| word.eq_ignore_ascii_case(own));
     let has_sections = || source::lines(text).filter_map(|line| line.1.split_whitespace().next()).any(opens_section);
-    if !text.match_indices(['<', '>', '=', '≤', '≥']).take(100_000).any(is_cell)
-        || (has_sections() && crate::program::lp::recognizes(text))
+    if !text.match_indices(SIGNS).take(100_000).any(is_cell) || (has_sections() && crate::program::lp::recognizes(text))
     {
         return None;
     }
@@ -64,14 +64,16 @@ pub(crate) fn parse(sheet: &Sheet, relations: usize) -> Result<Problem, Fault> {
     // Above the first row with a role stands the header, and above that a title. A row without a role may lie between.
     let first = sheet.rows.iter().position(|row| role(row.text(relations)).is_some() && has_numbers(row)).unwrap_or(0);
     let is_header = |row: &Row| !has_numbers(row) && (relations == 1 || !row.cell(relations - 1).is_empty());
-    let Some(place) = sheet.rows[..first].iter().rposition(is_header) else {
+    let Some(place) = header_among(sheet.rows[..first].iter().enumerate().filter(|row| is_header(row.1))) else {
         return Err(Fault::at(sheet.rows[first].line, "a header that names each variable must come before this row"));
     };
     let (header, rows) = (&sheet.rows[place], &sheet.rows[place + 1..]);
+    // A variable with a slip in its only coefficient must not pass for a column of labels.
     let is_label = |&column: &usize| {
-        let mut cells = rows.iter().map(|row| row.text(column)).filter(|cell| !cell.is_empty());
-        LABELS.contains(&heading(header.cell(column)).as_str())
-            || cells.next().is_some_and(|cell| !is_number(cell) && !cells.any(is_number))
+        let cells = || rows.iter().map(|row| row.text(column)).filter(|cell| !cell.is_empty());
+        let wordy =
+            cells().count() > 1 && cells().all(|cell| cell.starts_with(char::is_alphabetic) && !is_number(cell));
+        LABELS.contains(&heading(header.cell(column)).as_str()) || wordy
     };
     let columns = (0..relations - 1).take_while(is_label).count()..relations;
     if let Some(column) = columns.clone().find(|&column| header.cell(column).is_empty()) {
@@ -83,15 +85,16 @@ pub(crate) fn parse(sheet: &Sheet, relations: usize) -> Result<Problem, Fault> {
     for row in rows {
         let Some(role) = role(row.text(relations)) else {
             // A heading or a note between the rows says nothing about the set.
-            if row.width() <= relations && !has_numbers(row) && !row.cell(0).contains(['<', '>', '=', '≤', '≥']) {
+            if !row.cells.iter().any(|cell| is_number(cell) || cell.contains(SIGNS)) {
                 continue;
             }
             let cell = excerpt(row.cell(relations));
             let cause = format!("`{cell}` in column {} must be <=, >=, =, min, max, lb or ub", relations + 1);
             return Err(Fault::at(row.line, cause));
         };
-        if is_number(row.cell(relations + 2)) && header.cell(relations + 2).is_empty() {
-            row.check_width(relations + 2)?;
+        if let Some(column) = (relations + 2..row.width()).find(|&column| is_number(row.cell(column))) {
+            let cause = format!("column {} has a number, but the right-hand side must be the last one", column + 1);
+            return Err(Fault::at(row.line, cause));
         }
         let cells = columns.clone().map(|column| sheet.number(row, column)).collect::<Result<Vec<_>, _>>()?;
         let mut terms = cells.into_iter().enumerate().filter_map(|(j, cell)| Some((j, cell?)));

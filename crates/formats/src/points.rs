@@ -7,7 +7,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 
 use crate::conditions::Names;
-use crate::sheet::{Row, Sheet, heading, is_number};
+use crate::sheet::{Row, Sheet, header_among, heading, is_number};
 use crate::{Fault, FileError, numpy, source};
 
 /// Headings of columns that only count the rows.
@@ -153,8 +153,7 @@ fn from_csv(sheet: &Sheet, wanted: Option<&[String]>) -> Result<Points, Fault> {
         |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).zip(0..).all(|(cell, k)| cell.parse() == Ok(k));
     first += usize::from(first == 0 && counts(&sheet.rows[0]) && sheet.rows.len() > 1);
     let rows = &sheet.rows[first..];
-    let named = first
-        .checked_sub(1)
+    let named = header_among(sheet.rows[..first].iter().enumerate())
         .map(|place| &sheet.rows[place])
         .filter(|header| header.width() > 1 || rows[0].width() == 1);
     let plain: Vec<_> = (0..rows[0].width()).map(|j| format!("x{j}")).collect();
@@ -162,7 +161,9 @@ fn from_csv(sheet: &Sheet, wanted: Option<&[String]>) -> Result<Points, Fault> {
         Some(header) => (0..header.cells.len()).map(|k| header.text(k)).collect(),
         None => plain.iter().map(String::as_str).collect(),
     };
-    let columns = columns(&header, wanted.filter(|_| named.is_some()))?;
+    let mut columns = columns(&header, wanted.filter(|_| named.is_some()))?;
+    // A column of notes is no variable.
+    columns.variables.retain(|&k| wanted.is_some() || rows.iter().any(|row| is_number(row.cell(k))));
     let point = |row: &Row| {
         row.check_width(header.len())?;
         let label = columns.chain.map(|k| row.cell(k).to_owned()).unwrap_or_default();

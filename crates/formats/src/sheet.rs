@@ -1,5 +1,7 @@
 //! Tables as spreadsheets save them and as people type them: any usual separator, decimal commas, and empty rows.
 
+use std::collections::HashSet;
+
 use csv::StringRecord;
 
 use crate::Fault;
@@ -144,6 +146,13 @@ impl Sheet {
         let fault = || Fault::at(row.line, format!("`{}` in column {} is not a number", row.cell(column), column + 1));
         self.number(row, column)?.filter(|number| number.is_finite()).ok_or_else(fault)
     }
+}
+
+/// The place of the header among the rows above a table: the first with the most different cells. A title has fewer,
+/// and a row of units comes later.
+pub(crate) fn header_among<'a>(rows: impl DoubleEndedIterator<Item = (usize, &'a Row)>) -> Option<usize> {
+    let variety = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).collect::<HashSet<_>>().len();
+    rows.rev().max_by_key(|row| variety(row.1)).map(|row| row.0)
 }
 
 /// A heading in lower case, with only its letters and digits, and without a unit in brackets.

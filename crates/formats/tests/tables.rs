@@ -48,6 +48,7 @@ fn a_table_is_the_same_however_it_is_saved() {
         format!("Minimize the cost of a diet, 2026,,,\n,,,,\n{DIET},,,,\nfrom the handbook,,,,\n"),
         DIET.replace(">=", "≥").replace("min", "MIN").replace("relation,limit", ","),
         DIET.lines().map(|line| format!(",{line},a note\n")).collect(),
+        DIET.replacen('\n', "\n,kg,l,-,\n", 1),
         quoted,
     ] {
         assert_eq!(parse(&variant).as_ref(), Ok(&clean), "{variant}");
@@ -143,6 +144,7 @@ fn bad_tables_and_conditions_are_refused_by_cause_and_place() {
         ("0.5", "0,5"),
         ("mass,1,,<=", "mass,1,,"),
         ("milk", ""),
+        ("1200", "1200,3"),
     ] {
         messages.push(parse(&DIET.replace(old, new)).unwrap_err().to_string());
     }

@@ -93,6 +93,10 @@ pub use rounding::{RoundingTransform, round};
 pub use sampling::sample;
 pub use worker::Worker;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/oracles.md")]
+struct Tutorial;
+
 /// Input that cannot be used. An empty set or a run that stops short is a result, not an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -44,3 +44,11 @@ pub fn generic_number(key: u64) -> f64 {
     let mixed = (0..3).fold(key, |bits, _| (bits ^ (bits >> 31)).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
     0.5 + (mixed >> 11) as f64 / (1u64 << 53) as f64
 }
+
+/// Whether the system would grant room for so many more numbers. It touches none of them.
+pub fn fit_in_memory(numbers: usize) -> bool {
+    let mut room = Vec::<f64>::new();
+    let granted = numbers < 1 << 22 || room.try_reserve_exact(numbers).is_ok();
+    std::hint::black_box(room);
+    granted
+}

@@ -61,6 +61,9 @@ pub enum PrepareError {
         /// The dimension.
         dimension: usize,
     },
+    /// The system does not grant so many gigabytes.
+    #[error("rounding the set takes {0:.1} GB of memory, which is more than there is")]
+    NoMemory(f64),
     /// No ellipsoid could be fitted.
     #[error("the set is too skewed for its shape to be held in double precision")]
     Skewed,

@@ -67,7 +67,9 @@ fn plot(title: &str, curves: &[&Curve<'_>], path: &Path) -> Outcome {
         } else {
             "value"
         })
-        .x_label_formatter(&label)
+        .x_label_formatter(&|size| {
+            if format!("{size:e}").starts_with(['6', '7', '8', '9']) { String::new() } else { label(size) }
+        })
         .y_label_formatter(&label)
         .draw()?;
     for (index, curve) in curves.iter().enumerate() {

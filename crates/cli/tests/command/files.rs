@@ -130,6 +130,16 @@ fn a_full_disk_harms_no_file() {
     );
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_job_that_cannot_fit_in_memory_is_refused() {
+    for job in ["sample simplex:12000 --walk billiard", "sample cube:100 --ess 2000000"] {
+        let script = format!("ulimit -v 2000000; exec \"$0\" {job} --threads 1");
+        let ended = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_isotrope")]).output().unwrap();
+        assert!(ended.status.code() == Some(2) && String::from_utf8_lossy(&ended.stderr).contains("memory"), "{job}");
+    }
+}
+
 #[test]
 fn wrong_files_are_refused_and_left_alone() {
     let desk = Desk::new();

@@ -58,7 +58,9 @@ fn entries(path: &Path, names: &[String], headings: [&[&str]; 2]) -> Result<Vec<
         let variable = names.find(row.text(named)).map_err(|fault| Fault::at(row.line, fault.cause))?;
         Ok((row.line, variable, [first?, second?]))
     };
-    let entries = sheet.rows[start..].iter().map(entry).collect::<Result<Vec<_>, Fault>>()?;
+    // A row of units has neither a name nor a number.
+    let says_something = |row: &&Row| has_numbers(row) || !row.cell(named).is_empty();
+    let entries = sheet.rows[start..].iter().filter(says_something).map(entry).collect::<Result<Vec<_>, Fault>>()?;
     if entries.is_empty() { Err(Fault::new("it has no rows below its header")) } else { Ok(entries) }
 }
 

@@ -88,26 +88,30 @@ fn write_csv(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
     )?;
     header.flush()?;
     drop(header);
-    let task_rows = TASK_NUMBERS.div_ceil(table.names.len().max(1));
-    let mut texts = vec![Vec::new(); TASKS];
-    for batch in table.rows().chunks(task_rows * TASKS) {
+    let (task_rows, rows) = (TASK_NUMBERS.div_ceil(table.names.len().max(1)), table.rows());
+    let [mut texts, mut ready] = [0; 2].map(|_| vec![Vec::new(); TASKS]);
+    // One batch is written while the next is formatted.
+    for batch in rows.chunks(task_rows * TASKS).chain([&[][..]]) {
         texts.iter_mut().for_each(Vec::clear);
-        batch.par_chunks(task_rows).zip(&mut texts).try_for_each(|(rows, text)| {
-            let (mut values, mut digits) = (vec![0.0; table.names.len()], zmij::Buffer::new());
-            for &(chain, draw) in rows {
-                (table.fill)(chain, draw, &mut values);
-                write!(text, "{chain},{draw}")?;
-                for &value in &values {
-                    text.push(b',');
-                    text.extend_from_slice(digits.format(value).as_bytes());
-                }
-                text.push(b'\n');
-            }
-            io::Result::Ok(())
-        })?;
-        texts.iter().try_for_each(|text| file.write_all(text))?;
+        let format =
+            || batch.par_chunks(task_rows).zip(&mut texts).for_each(|(rows, text)| format_rows(table, rows, text));
+        rayon::join(|| ready.iter().try_for_each(|text: &Vec<u8>| file.write_all(text)), format).0?;
+        std::mem::swap(&mut texts, &mut ready);
     }
     Ok(())
+}
+
+fn format_rows(table: &Table<'_>, rows: &[(usize, usize)], text: &mut Vec<u8>) {
+    let (mut values, mut digits) = (vec![0.0; table.names.len()], zmij::Buffer::new());
+    for &(chain, draw) in rows {
+        (table.fill)(chain, draw, &mut values);
+        let _ = write!(text, "{chain},{draw}");
+        for &value in &values {
+            text.push(b',');
+            text.extend_from_slice(digits.format(value).as_bytes());
+        }
+        text.push(b'\n');
+    }
 }
 
 fn write_npy(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {

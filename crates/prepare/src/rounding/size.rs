@@ -1,6 +1,6 @@
 //! What rounding a set would take, known before it is tried.
 
-use isotrope_linalg_kernels::Multiple;
+use isotrope_linalg_kernels::{Multiple, fit_in_memory};
 use isotrope_oracles::MOST_GRAM_ROWS;
 
 use crate::{PrepareError, Presolved};
@@ -34,7 +34,12 @@ impl DenseSize {
     pub fn check(self) -> Result<(), PrepareError> {
         let Self { rows, dimension, .. } = self;
         let fits = rows <= MOST_GRAM_ROWS || rows.saturating_mul(dimension) <= MOST_TALL_ENTRIES;
-        if fits { Ok(()) } else { Err(PrepareError::TooLarge { rows, dimension }) }
+        if !fits {
+            return Err(PrepareError::TooLarge { rows, dimension });
+        }
+        // The rows, their products, and a transform with its inverse.
+        let numbers = rows * (dimension + if rows <= MOST_GRAM_ROWS { rows } else { 0 }) + 2 * dimension * dimension;
+        if fit_in_memory(numbers) { Ok(()) } else { Err(PrepareError::NoMemory(8e-9 * numbers as f64)) }
     }
 
     /// About the counted work of rounding it, warming up, and drawing so many effective samples.

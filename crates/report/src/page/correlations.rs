@@ -6,23 +6,28 @@ use rayon::prelude::*;
 use super::escape;
 use crate::wording::{grouped, rounded};
 
-const PAIRS: usize = 15;
+/// The pairs that are shown of those that are all but tied, of which a network has hundreds, and of the others.
+const PAIRS: [usize; 2] = [5, 10];
+const TIED: f64 = 0.999;
 /// The search looks at so many variables and evenly spaced draws.
 const MOST: (usize, usize) = (10_000, 1000);
 /// The variables whose correlations with all later ones are held at once.
 const BLOCK: usize = 256;
 
-fn strongest(mut pairs: Vec<(f64, usize, usize)>) -> Vec<(f64, usize, usize)> {
+fn strongest(pairs: Vec<(f64, usize, usize)>) -> Vec<(f64, usize, usize)> {
     let order = |a: &(f64, usize, usize), b: &(f64, usize, usize)| {
         b.0.abs().total_cmp(&a.0.abs()).then((a.1, a.2).cmp(&(b.1, b.2)))
     };
-    if pairs.len() > PAIRS {
-        pairs.select_nth_unstable_by(PAIRS, order);
-        pairs.truncate(PAIRS);
-        pairs.shrink_to_fit();
-    }
-    pairs.sort_by(order);
-    pairs
+    let (tied, others) = pairs.into_iter().partition(|pair| pair.0.abs() >= TIED);
+    let first = |(mut pairs, count): (Vec<_>, usize)| {
+        if pairs.len() > count {
+            pairs.select_nth_unstable_by(count, order);
+            pairs.truncate(count);
+        }
+        pairs.sort_by(order);
+        pairs
+    };
+    [tied, others].into_iter().zip(PAIRS).flat_map(first).collect()
 }
 
 pub(super) fn table(sample: &Sample) -> String {
@@ -66,9 +71,10 @@ pub(super) fn table(sample: &Sample) -> String {
     };
     format!(
         "<p class=\"note\">From {} draws{cut}. One variable stands for all that presolve found to move in proportion with it. \
-         The errors are those that a Gaussian would give.</p>\n<table id=\"correlations\"><thead><tr><th>Variable\
+         At most {} pairs beyond ±{TIED} are listed. The errors are those that a Gaussian would give.</p>\n<table id=\"correlations\"><thead><tr><th>Variable\
          <th class=\"name\">Variable<th>Correlation<th>± error</thead><tbody>\n{}</tbody></table>",
         grouped(draws as u64),
+        PAIRS[0],
         pairs.iter().map(row).collect::<String>(),
     )
 }

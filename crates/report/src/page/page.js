@@ -4,7 +4,7 @@ if (table) {
   document.getElementById("search").addEventListener("input", ({ target }) => {
     const wanted = target.value.trim().toLowerCase();
     for (const row of rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
-    document.getElementById("shown").textContent = rows.filter(row => !row.hidden).length;
+    document.getElementById("shown").textContent = rows.filter(row => !row.hidden).length.toLocaleString("en");
   });
   const collator = new Intl.Collator("en", { numeric: true });
   headings.forEach((heading, column) => heading.querySelector("button")?.addEventListener("click", () => {

@@ -28,7 +28,7 @@ pub(super) fn table(sample: &Sample) -> String {
          <span class=\"note\"><span id=\"shown\">{}</span> of {}{cut}. Click a heading to sort. \
          The error is the standard error of the mean.</span>\n\
          <div class=\"scroll\"><table id=\"variables\"><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>",
-        shown.len(),
+        grouped(shown.len() as u64),
         grouped(sample.names().len() as u64),
         HEADINGS.map(heading).concat(),
         shown.par_iter().map(|&j| row(sample, j)).collect::<String>(),

@@ -228,6 +228,9 @@ fn check(
         _ if count > most => {
             format!("{count} draws of {series} distinct variables would not fit in memory; ask for at most {most}")
         }
+        _ if !isotrope_linalg_kernels::fit_in_memory(2 * count * (series + 8)) => {
+            format!("{count} draws of {series} distinct variables would not fit in the memory that there is")
+        }
         _ => return Ok(()),
     };
     Err(WalkError::BadSetting(fault))
