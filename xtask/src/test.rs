@@ -6,7 +6,7 @@ use crate::workspace::{Workspace, cargo, succeed};
 
 pub fn run(workspace: &Workspace) -> Outcome {
     let root = &workspace.root;
-    succeed(cargo().args(["test", "--workspace"]).current_dir(root))?;
+    succeed(cargo().args(["test", "--workspace", "--no-fail-fast"]).current_dir(root))?;
     let requirements = root.join("crates/python/tests/requirements.txt");
     let environment = Environment::new(workspace.target.join("python"), &requirements)?;
     environment.install_package(workspace)?;

@@ -7,11 +7,13 @@ use std::time::{Duration, Instant};
 
 use isotrope_formats::{Destination, Stored};
 use isotrope_oracles::ProblemBlueprint;
+use isotrope_prepare::Presolved;
 use isotrope_walks::{Crew, Keeper, Support, WalkError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::prepared::{Plan, decode, encode};
+use crate::sparse::Sparse;
 use crate::{Control, Error, Fault, OracleError, Problem, Rounding, StepSize, VolumeMethod};
 
 /// A file that a run is saved to, and resumed from.
@@ -77,6 +79,19 @@ pub(crate) struct Brief {
     pub walks: Vec<String>,
     /// Whether the chains move in the sparse form.
     pub sparse: bool,
+}
+
+impl Brief {
+    /// The sparse form that its chains move in, if they do.
+    pub fn sparse_form(
+        &self,
+        problem: &Problem,
+        presolved: &Presolved<'_>,
+        control: &Control<'_>,
+    ) -> Result<Option<Sparse>, Error> {
+        let name = self.walks.first().filter(|_| self.sparse);
+        name.map_or(Ok(None), |name| Sparse::named(name, problem, presolved, control))
+    }
 }
 
 impl Task {
@@ -164,9 +179,6 @@ impl<'a> Escort<'a> {
             return Ok(job(Support::default())?);
         }
         let brief = brief(self.task.clone());
-        if self.earlier.as_ref().is_some_and(|earlier| earlier.walks != brief.walks) {
-            return Err(self.refusal("the checkpoint was made with another registry of walks"));
-        }
         let resumed = self.earlier.as_ref().map(|_| decode(&self.state).map_err(|fault| self.refusal(&fault.cause)));
         let (resumed, brief) = (resumed.transpose()?.map(|decoded| decoded.0), encode(&brief)?);
         self.aids.courier.iter().try_for_each(|courier| courier.brief(&brief))?;

@@ -62,8 +62,8 @@ pub use insight::{DEFAULT_BOUND, Insight};
 pub use inspection::{Inspection, inspect};
 pub use isotrope_diagnostics::Diagnosis;
 pub use isotrope_formats::{
-    Arrays, Destination, Fault, FileError, Integers, Numbers, Output, Points, ProblemFormat, Rows, conditions, parse,
-    parse_with, read_draws, read_points, write_problem,
+    Arrays, Destination, Fault, FileError, Integers, Numbers, Output, Points, ProblemFormat, Rows, Table, conditions,
+    parse, parse_with, read_draws, read_points, write_problem,
 };
 pub use isotrope_hulls::{vertex_polytope, zonotope};
 use isotrope_optimize::OptimizeError;

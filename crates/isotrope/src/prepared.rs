@@ -48,7 +48,7 @@ impl Plan {
 #[derive(Clone, Debug)]
 pub struct Prepared {
     problem: Arc<Problem>,
-    /// `None` too where there is nothing to round: for a round body, and for `rhmc`.
+    /// `None` too where there is nothing to round: for a round body, and for a walk that keeps the problem sparse.
     pub(crate) plan: Option<Arc<Plan>>,
 }
 

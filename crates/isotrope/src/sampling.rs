@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use isotrope_oracles::Projection;
 use isotrope_prepare::{Presolved, VariableMap};
-use isotrope_riemannian::Rhmc;
 use isotrope_walks::{BoundWalk, Settings, Space};
 
 use crate::aids::{Brief, Escort, Task};
@@ -47,10 +46,6 @@ fn sample_by(
     };
     let (problem, seed) = (near.as_ref().unwrap_or(problem), settings.seed);
     let plan = escort.plan(problem, seed, plan.filter(|_| near.is_none()))?;
-    // The choice of the sparse form depends on the goal, which may have grown since.
-    let resumed = escort.earlier.as_ref().filter(|earlier| earlier.sparse);
-    let resumed = resumed.map(|_| Options { walk: Rhmc::FACTORY.name.into(), ..options.clone() });
-    let options = resumed.as_ref().unwrap_or(options);
     let job = Job { problem, options, settings, escort: &escort, control, began };
     let preparation = Preparation { problem, plan, options, seed, purpose: Purpose::Chains, control };
     let outcome = preparation.run(|presolved| job.draw_sparse(presolved), |ready| job.draw_dense(ready))?;
@@ -79,18 +74,25 @@ struct Ground<'a> {
 impl Job<'_> {
     fn draw_dense(&self, Ready { rounded, findings, settled, plan }: Ready) -> Result<Sample, Error> {
         let starts = self.starts(&findings.point, |start| rounded.to_point(start))?;
-        let walks = self.options.registry.bind(&self.options.walk, rounded.target())?;
+        // `auto` may have tried other walks in the release that made a checkpoint.
+        let names =
+            self.escort.earlier.as_ref().map_or(std::slice::from_ref(&self.options.walk), |earlier| &earlier.walks);
+        let walks = self.options.registry.bind_each(names, rounded.target())?;
         let (course, variables) = ((rounded.target() as _, rounded.projection(), &walks[..]), rounded.variables());
         let sample = self.draw(Ground { course, variables, findings: &findings, starts, plan, sparse: false })?;
         Ok(Sample { rounding_settled: settled, ..sample })
     }
 
     fn draw_sparse(&self, presolved: &Presolved<'_>) -> Result<Option<Sample>, Error> {
-        let chosen = sparse::choose(self.problem, presolved, (self.options, &self.settings), self.control)?;
+        // The choice depends on the goal, which may have grown since a checkpoint was made.
+        let chosen = match &self.escort.earlier {
+            Some(earlier) => earlier.sparse_form(self.problem, presolved, self.control)?,
+            None => sparse::choose(self.problem, presolved, (self.options, &self.settings), self.control)?,
+        };
         let Some(sparse) = chosen else { return Ok(None) };
-        let (findings, variables, walks) = (presolved.findings(), &sparse.problem.variables, [sparse.bound()]);
-        let starts = self.starts(&findings.point, |start| sparse.problem.columns.apply(start))?;
-        let course = (&sparse.walk as _, &sparse.problem.projection, &walks[..]);
+        let (findings, variables, walks) = (presolved.findings(), &sparse.maps.variables, [sparse.bound()]);
+        let starts = self.starts(&findings.point, |start| sparse.maps.columns.apply(start))?;
+        let course = (&*sparse.walk as _, &sparse.maps.projection, &walks[..]);
         self.draw(Ground { course, variables, findings, starts, plan: None, sparse: true }).map(Some)
     }
 

@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use isotrope_prepare::{Measure, Rounded};
-use isotrope_riemannian::Rhmc;
 use isotrope_volume::{Replicas, Settings};
 use isotrope_walks::Stint;
 
 use crate::aids::{Brief, Task};
 use crate::preparation::{Preparation, Purpose, Ready};
 use crate::prepared::{decode, encode};
-use crate::sparse::{self, Sparse};
+use crate::sparse::Sparse;
 use crate::{Closures, Control, Error, Fault, Options, Registry};
 
 enum Ground {
-    /// With the name of the walk.
-    Dense(Arc<Rounded>, String),
+    /// With the names of the walks.
+    Dense(Arc<Rounded>, Vec<String>),
     Sparse(Box<Sparse>),
     Route(Replicas),
 }
@@ -29,19 +28,18 @@ pub struct Worker {
 impl Worker {
     /// Sets up from the job's brief, with the oracles and the walks that the job has.
     pub fn new(brief: &[u8], closures: Closures, registry: Registry) -> Result<Self, Error> {
-        let Brief { problem, task, seed, plan, sparse, .. } = decode(brief)?.0;
-        let (problem, control) = (&problem.build(isotrope_hulls::from_blueprint, closures)?, &Control::default());
-        let walk = if sparse { Rhmc::FACTORY.name } else { "auto" };
-        let options = &Options { walk: walk.into(), ..Options::default() };
+        let (brief, control, options) = (decode::<Brief>(brief)?.0, &Control::default(), &Options::default());
+        let (problem, seed) = (&brief.problem.clone().build(isotrope_hulls::from_blueprint, closures)?, brief.seed);
         let preparation =
-            Preparation { problem, plan: plan.as_ref(), options, seed, purpose: Purpose::Measure, control };
-        let outcome = match task {
-            Task::Sample { walk, .. } => preparation.run(
+            Preparation { problem, plan: brief.plan.as_ref(), options, seed, purpose: Purpose::Measure, control };
+        let outcome = match brief.task {
+            Task::Sample { .. } => preparation.run(
                 |presolved| {
-                    let chosen = sparse::choose(problem, presolved, (options, &options.settings()?), control)?;
-                    Ok(chosen.map(|sparse| Some(Ground::Sparse(sparse.into()))))
+                    Ok(brief
+                        .sparse_form(problem, presolved, control)?
+                        .map(|sparse| Some(Ground::Sparse(sparse.into()))))
                 },
-                |ready: Ready| Ok(Some(Ground::Dense(ready.rounded, walk))),
+                |ready: Ready| Ok(Some(Ground::Dense(ready.rounded, brief.walks.clone()))),
             ),
             Task::Measure(method) => preparation.run(
                 |_| Ok(None),
@@ -59,10 +57,10 @@ impl Worker {
     pub fn serve(&self, errand: &[u8]) -> Result<Vec<u8>, Error> {
         let stint = || decode::<Stint>(errand).map(|decoded| decoded.0);
         Ok(match &self.ground {
-            Ground::Dense(rounded, walk) => {
-                encode(&stint()?.take(rounded.target(), &self.registry.bind(walk, rounded.target())?)?)
+            Ground::Dense(rounded, walks) => {
+                encode(&stint()?.take(rounded.target(), &self.registry.bind_each(walks, rounded.target())?)?)
             }
-            Ground::Sparse(sparse) => encode(&stint()?.take(&sparse.walk, &[sparse.bound()])?),
+            Ground::Sparse(sparse) => encode(&stint()?.take(&*sparse.walk, &[sparse.bound()])?),
             Ground::Route(replicas) => encode(&replicas.run(&decode(errand)?.0)?),
         }?)
     }

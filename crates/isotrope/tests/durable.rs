@@ -18,7 +18,12 @@ fn problems() -> Vec<(Problem, &'static str)> {
     let walks = ["auto", "hit-and-run", "ball", "dikin", "bouncy", "geodesic", "rhmc"];
     let others =
         [isotrope::parse(CUT_BALL).unwrap(), isotrope::load("ball:3").unwrap()].map(|problem| (problem, "auto"));
-    walks.into_iter().map(|walk| (birkhoff(), walk)).chain(others).collect()
+    walks
+        .into_iter()
+        .map(|walk| (birkhoff(), walk))
+        .chain(others)
+        .chain([(families::birkhoff(47).into(), "AUTO")])
+        .collect()
 }
 
 fn options(walk: &str, aids: Aids) -> Options {

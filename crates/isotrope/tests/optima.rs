@@ -156,3 +156,22 @@ fn facets_far_from_the_optimum_do_not_keep_it_from_being_proved() {
         assert!(found.value - found.gap.unwrap() <= exact.value && exact.value - exact.gap.unwrap() <= found.value);
     }
 }
+
+#[test]
+fn the_mode_of_a_density_on_a_polytope_is_proved() {
+    let n = 60;
+    let solve = |set: Polytope, density, mode: Vec<f64>| {
+        let problem = Problem::from(set).with_density(density).unwrap();
+        let found = isotrope::optimize(&problem, &OptimizeOptions::default(), &Control::default()).unwrap();
+        let least = -problem.density().log_value(&mode).unwrap();
+        assert_eq!((found.status, found.method), (SolutionStatus::Optimal, OptimizeMethod::Barrier));
+        assert!((-1e-12..=found.gap.unwrap()).contains(&(found.value - least)), "{} is not {least}", found.value);
+    };
+    // On a box each variable is clamped by itself, and those with no weight may be anywhere.
+    let (means, sd) = (Vec::from_iter((0..n).map(|j| (j as f64 - 30.0) / 7.0)), |j| [0.01, 3.0, f64::INFINITY][j % 3]);
+    let gaussian = Density::Gaussian(isotrope::Gaussian::independent(means.clone(), (0..n).map(sd).collect()).unwrap());
+    solve(families::cube(n), gaussian, means.iter().map(|mean| mean.clamp(-1.0, 1.0)).collect());
+    let alpha = Vec::from_iter((0..n).map(|j| 1.0 + (j % 4) as f64));
+    let mode = alpha.iter().map(|alpha| (alpha - 1.0) / (1.5 * n as f64)).collect();
+    solve(families::simplex(n), Density::Dirichlet(alpha), mode);
+}

@@ -57,16 +57,42 @@ fn a_seed_gives_the_same_draws_at_any_thread_count() {
     assert!(one == three);
 }
 
-#[test]
-fn auto_samples_a_cube_that_is_too_large_to_be_dense() {
-    let options = Options { seed: Some(1), goal: Goal::Ess(200), ..Options::default() };
-    let outcome = isotrope::sample(&families::cube(16_500).into(), &options, &Control::default());
-    let sample = outcome.unwrap().done().unwrap();
-    assert_eq!(sample.run.walk, "rhmc");
-    // The coordinates of one draw are independent, so the draw is itself a sample of the marginal law.
+/// The coordinates of one draw are nearly independent, so the draw is itself a sample of their common law.
+fn last_draw_follows(problem: isotrope::Problem, options: Options, walk: &str, law: impl Fn(f64) -> f64) {
+    let options = Options { seed: Some(1), goal: Goal::Ess(200), ..options };
+    let sample = isotrope::sample(&problem, &options, &Control::default()).unwrap().done().unwrap();
+    assert_eq!((sample.run.walk, sample.run.status), (walk, isotrope::Status::Converged));
     let last = sample.points().last().unwrap();
-    let uniforms = |size: f64| Vec::from_iter(last.iter().map(|x| vec![(x / size + 1.0) / 2.0]));
-    assert!(departure(&uniforms(1.0)) < 1.0 && departure(&uniforms(1.1)) > 1.0);
+    assert_eq!(problem.polytope().broken_constraint(&last, &last), None);
+    let uniforms = |size: f64| Vec::from_iter(last.iter().map(|x| vec![law(x / size)]));
+    assert!(departure(&uniforms(1.0)) < 1.0 && departure(&uniforms(1.25)) > 1.0);
+}
+
+#[test]
+fn auto_samples_bodies_that_are_too_large_to_be_dense() {
+    last_draw_follows(families::cube(16_500).into(), Options::default(), "coordinate", |x| (x + 1.0) / 2.0);
+    let tilted =
+        isotrope::Problem::from(families::cube(16_100)).with_density(isotrope::Density::Exponential(vec![1.0; 16_100]));
+    last_draw_follows(tilted.unwrap(), Options::default(), "rhmc", |x| (-x - 1.0).exp_m1() / (-2f64).exp_m1());
+}
+
+#[test]
+fn the_sparse_coordinate_walk_has_the_exact_marginals_of_a_simplex() {
+    let corner = (0..2100).map(|j| f64::from(j == 7) * 0.01).collect();
+    let sample = draw(families::simplex(2100), Options { starts: vec![corner], ..Options::default() });
+    let some = |size| move |x: &[f64]| simplex_uniforms(x, size).into_iter().step_by(100).collect();
+    assert_eq!(sample.run.walk, "coordinate");
+    assert!(departure_of(&sample, some(1.0)) < 1.0 && departure_of(&sample, some(1.0002)) > 1.0);
+}
+
+#[test]
+fn a_sum_of_many_variables_mixes_as_fast_as_one_does() {
+    for n in [400, 2100] {
+        let sample = draw(families::simplex(n), with_walk(if n == 400 { "coordinate" } else { "auto" }));
+        let half = sample.expectation(|x| x[..n / 2].iter().sum());
+        let ess = (half.sd / half.std_error).powi(2);
+        assert!(ess > 0.5 * sample.draws() as f64, "{ess}");
+    }
 }
 
 proptest! {

@@ -87,6 +87,7 @@ fn solve_bounded(problem: &Problem, settings: &Settings, control: &Control<'_>) 
             Ok(Status::Optimal)
         }
         Method::Annealing => annealing::run(&scene, &mut ledger),
+        Method::Barrier if scene.cost.is_none() => barrier::mode::run(&scene, &mut ledger),
         Method::Barrier | Method::LeeSidford => barrier::run(&scene, &mut ledger),
         Method::Perceptron => perceptron::run(&scene, &mut ledger),
         Method::ShadowVertex => shadow_vertex::run(&scene, &mut ledger, 4 * (scene.facets.limits.len() + origin.len())),

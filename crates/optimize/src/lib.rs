@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use isotrope_optimize::{Method, Settings, Status, optimize};
-//! use isotrope_oracles::{Objective, Sense, Control, Objective, Problem, Sense, families};
+//! use isotrope_oracles::{Control, Objective, Problem, Sense, families};
 //!
 //! let objective = Objective { terms: vec![(0, 1.0), (1, 3.0)], constant: 0.0, sense: Sense::Maximize };
 //! let problem = Problem::from(families::simplex(2)).with_objective(objective)?;

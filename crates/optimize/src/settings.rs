@@ -146,14 +146,18 @@ impl Settings {
         self.check()?;
         let (pieces, linear) = (problem.region().pieces(), is_linear(problem));
         let by_values = !linear && matches!(problem.density(), Density::Function(oracle) if !oracle.has_gradient());
+        let smooth = !linear
+            && pieces.is_empty()
+            && matches!(problem.density(), Density::Gaussian(_) | Density::Dirichlet(_))
+            && self.barrier.unwrap_or_default() == BarrierKind::Log;
         let method = match self.method {
-            Method::Auto if self.barrier.is_some() => Method::Barrier,
+            Method::Auto if self.barrier.is_some() || smooth => Method::Barrier,
             Method::Auto if linear && pieces.is_empty() => Method::InteriorPoint,
             Method::Auto if by_values && !self.quasi_convex => Method::Annealing,
             Method::Auto => Method::Vaidya,
             method => method,
         };
-        let general = method.cuts() || method == Method::Annealing;
+        let general = method.cuts() || method == Method::Annealing || (smooth && method == Method::Barrier);
         let fault = if pieces.iter().any(|piece| !piece.body.is_convex()) {
             "the set is only star-shaped, and no method optimizes over that; optimize over each convex part".into()
         } else if !linear

@@ -29,10 +29,10 @@ pub use presolve::{
 };
 use rounding::MOST_TALL_ENTRIES;
 pub use rounding::{
-    DenseSize, Fitted, Layout, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap,
+    Charted, DenseSize, Fitted, Layout, MOST_ELLIPSOID_FACETS, Measure, Reduced, Rounded, Rounding, VariableMap,
     inscribed_ellipsoid,
 };
-pub use unrounded::Unrounded;
+pub use unrounded::{Maps, Unrounded};
 
 /// Why a problem could not be prepared. An empty or unbounded set is an [`Outcome`], not an error.
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +52,7 @@ pub enum PrepareError {
     /// The dense body would not fit in memory.
     #[error(
         "the set has {rows} rows in dimension {dimension}, and rounding takes at most {MOST_GRAM_ROWS} rows, or \
-         more if rows times dimension is at most {MOST_TALL_ENTRIES}; past that only the rhmc walk serves, for linear \
+         more if rows times dimension is at most {MOST_TALL_ENTRIES}; past that only the walks auto and rhmc serve, for linear \
          constraints and a bounded density of independent factors"
     )]
     TooLarge {

@@ -9,17 +9,41 @@ use crate::{Presolved, VariableMap};
 /// From this many columns on, summaries of all of them are judged too.
 const SUMMARIZED: usize = 1000;
 
-/// A sparse law, with the maps between its columns and the user's variables.
+/// A sparse law that keeps its equations.
 #[derive(Debug)]
 pub struct Unrounded {
     /// The law. Its columns are the variables and inequalities that move, from the centre and in units of their room.
     pub law: ConstrainedLaw,
+    /// Between those and the user's variables.
+    pub maps: Maps,
+}
+
+/// The maps between the columns of a sparse walk and the user's variables.
+#[derive(Debug)]
+pub struct Maps {
     /// From the columns to the series.
     pub projection: Projection,
     /// From the series to the variables.
     pub variables: VariableMap,
     /// From the variables to the columns.
     pub columns: Affine,
+}
+
+impl Maps {
+    /// The `series` are some of the columns, which have these `limits` and are `forms` of the distance from the `centre`.
+    pub(crate) fn new(
+        series: Vec<usize>,
+        limits: Vec<(f64, f64)>,
+        variables: VariableMap,
+        (forms, centre): (SparseRows, &[f64]),
+    ) -> Self {
+        let mut projection = Projection::new(series, faer::Mat::zeros(0, limits.len()));
+        if limits.len() >= SUMMARIZED {
+            projection = projection.with_summaries(limits);
+        }
+        let columns = Affine { offset: forms.apply(centre).iter().map(|value| -value).collect(), matrix: forms };
+        Self { projection, variables, columns }
+    }
 }
 
 impl Unrounded {
@@ -64,16 +88,8 @@ impl Unrounded {
             }
             factors.push(factor.substitute(0.0, scale));
         }
-        let mut projection = Projection::new(series, faer::Mat::zeros(0, moving.len()));
-        if moving.len() >= SUMMARIZED {
-            projection = projection.with_summaries(factors.iter().map(|factor| factor.limits).collect());
-        }
-        let columns = Affine { offset: forms.apply(centre).iter().map(|value| -value).collect(), matrix: forms };
-        Some(Self {
-            law: ConstrainedLaw { equations, factors, powers },
-            projection,
-            variables: VariableMap(sources),
-            columns,
-        })
+        let limits = factors.iter().map(|factor| factor.limits).collect();
+        let maps = Maps::new(series, limits, VariableMap(sources), (forms, centre));
+        Some(Self { law: ConstrainedLaw { equations, factors, powers }, maps })
     }
 }

@@ -24,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::problem::Problem;
     #[pymodule_export]
-    use crate::results::{Draws, Report};
+    use crate::results::{Draws, Report, write};
     #[pymodule_export]
     use crate::workers::Worker;
 

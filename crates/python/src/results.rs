@@ -107,15 +107,6 @@ impl Draws {
         Ok((Report(isotrope_report::Report::of_draws(&self.0)), export.into_arrays(py)?))
     }
 
-    fn write(&self, py: Python<'_>, path: PathBuf, variables: Option<Vec<String>>) -> PyResult<()> {
-        detached(py, None, || match variables {
-            Some(variables) => {
-                self.0.write_variables(&Output::new(path)?, &Names::new(self.names()).select(&variables)?)
-            }
-            None => self.0.write(&Output::new(path)?),
-        })
-    }
-
     /// The mean, the standard deviation and the standard error of one value for each draw.
     fn estimate(&self, py: Python<'_>, values: PyReadonlyArray1<'_, f64>) -> PyResult<(f64, f64, f64)> {
         let mut values = values.as_slice()?.iter();
@@ -141,4 +132,26 @@ impl Draws {
         let moments = detached(py, None, || Ok(self.0.moments()))?.ok_or_else(fault)?;
         Ok((from_mat(py, &moments.covariance)?, from_mat(py, &moments.covariance_std_error)?))
     }
+}
+
+/// Writes the `points` of chains with these `lengths`, in all or in some `variables`.
+#[pyfunction]
+pub fn write(
+    py: Python<'_>,
+    path: PathBuf,
+    draws: (Vec<String>, PyReadonlyArray2<'_, f64>, Vec<usize>),
+    variables: Option<Vec<String>>,
+) -> PyResult<()> {
+    let (names, points, lengths) = (&draws.0, draws.1.as_array(), &draws.2);
+    let starts: Vec<_> = lengths.iter().scan(0, |end, length| Some(std::mem::replace(end, *end + length))).collect();
+    detached(py, None, || {
+        let columns =
+            variables.map_or(Ok((0..names.len()).collect()), |variables| Names::new(names).select(&variables))?;
+        let fill = |chain: usize, draw, values: &mut [f64]| {
+            let point = points.row(starts[chain] + draw);
+            values.iter_mut().zip(&columns).for_each(|(value, &j)| *value = point[j]);
+        };
+        let names: Vec<_> = columns.iter().map(|&j| names[j].clone()).collect();
+        Ok(Output::new(path)?.write(&isotrope::Table { names: &names, chain_lengths: lengths, fill: &fill })?)
+    })
 }

@@ -38,7 +38,7 @@ pub use registry::{BoundWalk, Fit, Registry, WalkFactory};
 pub use rounding::{Roundness, is_round_enough, round_by_sampling};
 pub use support::{Crew, Keeper, Support};
 pub use walk::{Chain, Experience, Memory, Tally, Walk};
-pub use walks::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc};
+pub use walks::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc, SparseCoordinate};
 
 /// Why a run could not start or go on.
 #[derive(Debug, thiserror::Error)]

@@ -99,6 +99,12 @@ impl Registry {
         Ok(chosen)
     }
 
+    /// The walks with these names, prepared for `target`.
+    pub fn bind_each<'a>(&self, names: &[String], target: &'a Target) -> Result<Vec<BoundWalk<'a>>, WalkError> {
+        let bound = names.iter().map(|name| self.bind(name, target)).collect::<Result<Vec<_>, _>>()?;
+        Ok(bound.into_iter().flatten().collect())
+    }
+
     /// The [chosen](Self::choose) walks, prepared for `target`.
     pub fn bind<'a>(&self, name: &str, target: &'a Target) -> Result<Vec<BoundWalk<'a>>, WalkError> {
         let bind = |factory: WalkFactory| {

@@ -248,9 +248,11 @@ mod tests {
     }
 
     #[test]
-    fn the_coordinate_walk_on_a_box_takes_one_sweep_for_a_sample() {
+    fn the_coordinate_walk_on_a_box_forgets_a_variable_at_each_turn() {
         let cube = Body::usual(Family::Cube, 24).unwrap();
-        assert!(tells(24.0, &cube, &Coordinate::new(&cube.target), 0.0, |runner, exact| runner
+        // The mean square of the gap between two turns of an axis, over its mean. Each sweep is shuffled.
+        let time = 24.0 + (24.0 * 24.0 - 1.0) / (6.0 * 24.0);
+        assert!(tells(time, &cube, &Coordinate::new(&cube.target), 0.0, |runner, exact| runner
             .steps_per_sample(exact)
             .unwrap()));
     }

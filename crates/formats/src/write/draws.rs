@@ -116,13 +116,14 @@ fn format_rows(table: &Table<'_>, rows: &[(usize, usize)], text: &mut Vec<u8>) {
 
 fn write_npy(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
     let (rows, mut values) = (table.rows(), vec![0.0; table.names.len()]);
-    let options = npyz::WriteOptions::new().default_dtype().shape(&[rows.len() as u64, values.len() as u64]);
-    let mut writer = options.writer(file).begin_nd()?;
+    // The library gives the header. Its writer would take a dynamic call for each number.
+    let options = npyz::WriteOptions::<f64>::new().default_dtype();
+    drop(options.shape(&[rows.len() as u64, values.len() as u64]).writer(&mut *file).begin_nd()?);
     for (chain, draw) in rows {
         (table.fill)(chain, draw, &mut values);
-        writer.extend(values.iter().copied())?;
+        file.write_all(bytemuck::cast_slice(&values))?;
     }
-    writer.finish()
+    Ok(())
 }
 
 fn write_parquet(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {

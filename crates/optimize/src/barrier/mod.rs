@@ -6,6 +6,7 @@
 //! **Reference.** Nesterov and Nemirovskii, "Interior-point polynomial algorithms in convex programming", 1994.
 
 mod canonical;
+pub(crate) mod mode;
 mod sampled;
 mod weighted;
 

@@ -143,6 +143,11 @@ impl Target {
         Self { sparse_axes: Some(law.linear_rows().transpose().iter().enumerate().map(axis).collect()), ..self }
     }
 
+    /// Whether each axis changes only a few rows.
+    pub fn has_sparse_axes(&self) -> bool {
+        self.sparse_axes.is_some()
+    }
+
     /// The axes. The first call may prepare a table for them.
     pub fn axes(&self) -> Axes<'_> {
         Axes(match (&self.sparse_axes, &*self.map) {

@@ -79,6 +79,11 @@ impl Hull {
         }
     }
 
+    /// The entries of that basis, if it is at hand.
+    pub fn basis_entries(&self) -> Option<usize> {
+        self.holds_basis.then(|| self.motions.nonzeros())
+    }
+
     pub fn moves(&self, column: usize) -> bool {
         !self.motions.row(column).is_empty()
     }

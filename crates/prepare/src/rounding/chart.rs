@@ -1,10 +1,10 @@
 //! Coordinates on the affine hull: `n` of the problem's own variables and inequalities, measured from the centre.
 
 use isotrope_linalg_kernels::SparseRows;
-use isotrope_oracles::{Factor, Law, Subject};
+use isotrope_oracles::{Factor, Law, Polytope, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::{PrepareError, Presolved};
+use crate::Presolved;
 
 /// A linear function of the coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,10 +29,9 @@ pub(super) struct Chart {
 }
 
 impl Chart {
-    pub fn new(presolved: &Presolved<'_>) -> Result<Self, PrepareError> {
+    pub fn new(presolved: &Presolved<'_>) -> Self {
         let Presolved { hull, classes, subjects, .. } = presolved;
         let free = hull.echelon.free_columns();
-        presolved.dense_size().check()?;
         let motions = hull.basis();
 
         // By the leader of each class: its form, and how far the leader moves per unit of that.
@@ -68,11 +67,24 @@ impl Chart {
                 chart.variables[variable] = Some((form, factor));
             }
         }
-        Ok(chart)
+        chart
     }
 
     pub fn dimension(&self) -> usize {
         self.coordinates.len()
+    }
+
+    pub fn combinations(&self) -> usize {
+        self.forms.rows()
+    }
+
+    /// The coordinates as functions of how far the variables are from the centre.
+    pub fn frame(&self, polytope: &Polytope) -> SparseRows {
+        let row = |&(subject, unit): &(Subject, f64)| match subject {
+            Subject::Variable(j) => vec![(j, 1.0 / unit)],
+            Subject::Row(i) => polytope.matrix().row(i).iter().map(|&(j, a)| (j, a / unit)).collect(),
+        };
+        SparseRows::from_rows(polytope.variables(), self.coordinates.iter().map(row))
     }
 
     pub fn limits(&self, form: Form) -> (f64, f64) {

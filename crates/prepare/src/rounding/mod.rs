@@ -1,6 +1,7 @@
 //! Rounding: coordinates in which a presolved problem is nearly isotropic, and the way back from them.
 
 mod chart;
+mod charted;
 mod common_point;
 mod fit;
 mod inscribed;
@@ -14,6 +15,7 @@ mod size;
 mod stand_in;
 mod variable_map;
 
+pub use charted::Charted;
 use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
 pub use fit::{Fitted, Rounding};

@@ -2,7 +2,7 @@
 
 use isotrope_linalg_kernels::SparseRows;
 use isotrope_oracles::{
-    Affine, Density, Factor, Law, Powers, Problem, Projection, Pull, Subject, Target, Transform, short_number,
+    Affine, Density, Factor, Law, Powers, Problem, Projection, Pull, Target, Transform, short_number,
 };
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +37,8 @@ pub struct Layout {
 impl<'a> Reduced<'a> {
     /// Puts the problem's density and bodies on the chart of its presolved polytope.
     pub fn new(problem: &'a Problem, presolved: &Presolved<'_>) -> Result<Self, PrepareError> {
-        Self::on(problem, Chart::new(presolved)?, &presolved.findings().point)
+        presolved.dense_size().check()?;
+        Self::on(problem, Chart::new(presolved), &presolved.findings().point)
     }
 
     /// The same again, from the [`layout`](Self::layout) that this problem had.
@@ -55,11 +56,7 @@ impl<'a> Reduced<'a> {
     fn on(problem: &'a Problem, chart: Chart, centre: &[f64]) -> Result<Self, PrepareError> {
         let density = problem.density();
         let variables = Affine { matrix: chart.sparse(chart.variables.iter().copied()), offset: centre.into() };
-        let frame_row = |&(subject, unit): &(Subject, f64)| match subject {
-            Subject::Variable(j) => vec![(j, 1.0 / unit)],
-            Subject::Row(i) => problem.polytope().matrix().row(i).iter().map(|&(j, a)| (j, a / unit)).collect(),
-        };
-        let frame = SparseRows::from_rows(centre.len(), chart.coordinates.iter().map(frame_row));
+        let frame = chart.frame(problem.polytope());
 
         let separable = is_separable(density);
         let mut law = chart.law(|j| if separable { seen_from(density.pull(j), centre[j]) } else { Factor::FREE });

@@ -196,7 +196,9 @@ class Sample(Result):
 
     def write(self, path: Path, variables: Iterable[str] | None = None) -> None:
         """Writes a .csv, .npy or .parquet file, as the command does."""
-        self._draws().write(path, None if variables is None else texts(variables))
+        _native.write(
+            path, (self.names, self.points, self.chain_lengths), None if variables is None else texts(variables)
+        )
 
 
 def _exp(logarithm: float) -> float:

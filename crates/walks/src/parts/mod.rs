@@ -7,6 +7,7 @@ mod line;
 mod line_laws;
 mod local_norm;
 mod paths;
+mod scan;
 
 pub use directions::Directions;
 pub(crate) use filter::cached;
@@ -16,3 +17,4 @@ pub use line::LineSampler;
 pub use local_norm::{LocalNorm, Weighting};
 pub use paths::reflection_cap;
 pub(crate) use paths::{BEST_DURATION, tune_duration};
+pub use scan::Scan;

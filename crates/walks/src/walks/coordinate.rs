@@ -1,6 +1,6 @@
 //! Coordinate hit-and-run, for any density on a convex or star-shaped set in `n` dimensions.
 //!
-//! **Step.** Take the next axis in turn, and draw from the target restricted to the line along it. Where that law has
+//! **Step.** Take the next axis of a [`Scan`], and draw from the target restricted to the line along it. Where that law has
 //! no closed form it is slice sampled, and the step size is the width of the window.
 //! **Cost.** On a polytope, `O(m)` for the `m` rows that the axis affects. No allocation.
 //! **Mixing.** Polynomial in `n` with random axes. In practice it depends on the axes: ten times slower than the
@@ -9,13 +9,14 @@
 
 use isotrope_oracles::{Axes, OracleError, Target};
 
-use crate::parts::{Layout, LineSampler};
+use crate::parts::{Layout, LineSampler, Scan};
 use crate::{Chain, Experience, Fit, Memory, Tally, Walk, WalkFactory};
 
 /// Coordinate hit-and-run on one target.
 pub struct Coordinate<'a> {
     dimension: usize,
     axes: Axes<'a>,
+    scan: Scan,
     line: LineSampler<'a>,
     layout: Layout<2>,
 }
@@ -34,6 +35,7 @@ impl<'a> Coordinate<'a> {
         Self {
             dimension: target.dimension(),
             axes: target.axes(),
+            scan: Scan::new(target.dimension()),
             line,
             layout: Layout::new([target.length(), line.length()]),
         }
@@ -59,8 +61,7 @@ impl Walk for Coordinate<'_> {
 
     #[inline(always)]
     fn step(&self, Chain { cursor, memory, rng }: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {
-        let axis = memory.position;
-        memory.position = if axis + 1 == self.dimension { 0 } else { axis + 1 };
+        let axis = self.scan.next(&mut memory.position);
         let [room, line] = self.layout.split(&mut memory.numbers);
         self.line.step(&mut cursor.0, (&self.axes.get(axis, room), step_size), line, rng)
     }

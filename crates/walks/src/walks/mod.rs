@@ -8,6 +8,7 @@ mod dikin;
 mod grid;
 mod hit_and_run;
 mod reflective_hmc;
+mod sparse_coordinate;
 
 pub use ball::BallWalk;
 pub use billiard::Billiard;
@@ -17,3 +18,4 @@ pub use dikin::Dikin;
 pub use grid::GridWalk;
 pub use hit_and_run::HitAndRun;
 pub use reflective_hmc::ReflectiveHmc;
+pub use sparse_coordinate::SparseCoordinate;

@@ -35,7 +35,8 @@ impl<'a> ReflectiveHmc<'a> {
     pub const FACTORY: WalkFactory = WalkFactory {
         name: "reflective-hmc",
         fit: |target| match target.has_reflections() && target.has_gradient() && !target.is_singular() {
-            true if !target.is_quadratic() => Fit::Promising,
+            // Along sparse axes the coordinate walk wins, in less time than a trial of this one takes.
+            true if !target.is_quadratic() && !target.has_sparse_axes() => Fit::Promising,
             able => Fit::able_if(able),
         },
         bind: |target| Ok(Box::new(ReflectiveHmc::new(target))),
