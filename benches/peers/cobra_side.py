@@ -6,28 +6,19 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 import arviz
 import cobra
 import isotrope
 import numpy as np
 
+from measure import seconds
 from tables import figure, table
 
 ESS = 1000
 CHAINS = 4
 # A method is measured on a run of about this length, and its sampling time is scaled to the ESS.
 PEER_SECONDS = 20
-
-
-def seconds(job: Callable[[], object], repeats: int) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        job()
-        return time.perf_counter() - began
-
-    return median(once() for _ in range(repeats))
 
 
 def cobra_seconds(model: cobra.Model, method: str) -> float:

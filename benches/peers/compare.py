@@ -9,6 +9,7 @@ from statistics import geometric_mean
 
 import cobra_side
 import programs
+import survey
 import walks
 from bodies import write_bodies
 from hopsy_side import Hopsy
@@ -48,14 +49,16 @@ def body_tables(binary: Path, folder: Path, wanted: Callable[[str], bool]) -> li
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="cargo xtask compare", description=__doc__)
+    parser.add_argument("xtask", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", default="", metavar="REGEX", help="measure only the rows whose names match")
-    parser.add_argument("--programs", type=Path, metavar="FOLDER", help="a folder of MPS files to solve")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="published models and programs")
     arguments = parser.parse_args()
     job = (arguments.binary, arguments.folder, lambda name: bool(re.search(arguments.only, name)))
-    solved = programs.tables(arguments.programs, *job) if arguments.programs else []
-    text = "\n".join(filter(None, [*body_tables(*job), *walks.tables(*job), *cobra_side.tables(*job), *solved]))
+    found = [*body_tables(*job), *walks.tables(*job), *cobra_side.tables(*job)]
+    found += programs.tables(arguments.data / "netlib", arguments.binary, job[2]) if arguments.data else []
+    text = "\n".join(filter(None, [*found, *survey.tables(arguments.data, arguments.xtask, *job)]))
     if not text:
         parser.error(f"no row matches {arguments.only!r}")
     (arguments.folder / "tables.md").write_text(text, encoding="utf-8")

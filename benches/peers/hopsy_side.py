@@ -4,9 +4,12 @@ import json
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import cobra
 import hopsy
+import isotrope
 import numpy as np
 from PolyRound.api import PolyRoundApi
 from PolyRound.mutable_classes.polytope import Polytope
@@ -30,14 +33,29 @@ class Setting:
         return f"{self.walk}, thinning {self.thinning:,}" + (f", step {self.step_size:.3g}" if self.step_size else "")
 
 
+def _matrix(given: dict[str, Any] | list[list[float]]) -> Array:
+    if not isinstance(given, dict):
+        return np.array(given, dtype=np.float64)
+    matrix = np.zeros(given["shape"])
+    np.add.at(matrix, (given["rows"], given["cols"]), given["values"])
+    return matrix
+
+
 def read_polytope(path: Path) -> Polytope:
-    if path.suffix != ".json":
+    if ".xml" in path.suffixes:
         return PolyRoundApi.cobra_model_to_polytope(cobra.io.read_sbml_model(str(path)))
-    problem = json.loads(path.read_text(encoding="utf-8"))
-    lower = np.array(problem.get("lb", []), dtype=float)
-    rows, limits = [*problem.get("A_ub", []), *-np.eye(len(lower))], [*problem.get("b_ub", []), *-lower]
-    equalities = {"S": np.array(problem["A_eq"]), "h": np.array(problem["b_eq"])} if "A_eq" in problem else {}
-    return Polytope(np.array(rows), np.array(limits), **equalities)
+    with TemporaryDirectory() as folder:
+        if path.suffix != ".json":
+            isotrope.read(path).convert(path := Path(folder, "problem.json"))
+        problem = json.loads(path.read_text(encoding="utf-8"))
+    matrices = {key: _matrix(problem[f"A_{key}"]) for key in ("ub", "eq") if f"A_{key}" in problem}
+    sides = {key: np.broadcast_to(problem[f"b_{key}"], len(matrix)).astype(float) for key, matrix in matrices.items()}
+    n = next(iter(matrices.values())).shape[1]
+    lower, upper = (np.broadcast_to(np.array(problem.get(key), dtype=float), n) for key in ("lb", "ub"))
+    rows = np.vstack([matrices.get("ub", np.empty((0, n))), -np.eye(n), np.eye(n)])
+    limits = np.concatenate([sides.get("ub", []), -lower, upper])
+    equalities = {"S": matrices["eq"], "h": sides["eq"]} if "eq" in matrices else {}
+    return Polytope(rows[np.isfinite(limits)], limits[np.isfinite(limits)], **equalities)
 
 
 class Hopsy:

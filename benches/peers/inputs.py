@@ -9,6 +9,7 @@ import numpy as np
 from measure import Array
 
 Problem = dict[str, object]
+Family = Callable[[int], Problem | Array]
 
 
 def random(size: int) -> np.random.Generator:
@@ -25,8 +26,8 @@ def sparse(rows: list[dict[int, float]], columns: int) -> Problem:
 def order(n: int) -> Problem:
     """The order polytope of a random poset, in which each element lies above two of the thirty before it."""
     below = random(n).integers(1, 31, (n, 2))
-    pairs = sorted({(j - int(gap), j) for j in range(n) for gap in below[j] if gap <= j})
-    return {"A_ub": sparse([{0: 1.0, 1: -1.0}] + [{i: 1.0, j: -1.0} for i, j in pairs], n), "b_ub": 0, "lb": 0, "ub": 1}
+    pairs = sorted({(j - int(gap), j) for j in range(n) for gap in below[j] if gap <= j} | {(0, 1)})
+    return {"A_ub": sparse([{i: 1.0, j: -1.0} for i, j in pairs], n), "b_ub": 0, "lb": 0, "ub": 1}
 
 
 def transport(n: int) -> Problem:
@@ -49,10 +50,22 @@ def facets(m: int) -> Problem:
     return {"A_ub": directions(m, 20).tolist(), "b_ub": random(m).uniform(1, 1.5, m).tolist(), "c": [1] * 20}
 
 
+def cell(m: int) -> Problem:
+    """The same in 8 dimensions, where every walk and method can finish."""
+    return {"A_ub": directions(m, 8).tolist(), "b_ub": random(m).uniform(1, 1.5, m).tolist(), "c": [1] * 8}
+
+
+def box(n: int) -> Problem:
+    return {"lb": 0, "ub": random(n).lognormal(0, 3, n).tolist()}
+
+
 def gaussian(n: int) -> Problem:
     """A Gaussian process on a line, which is kept positive."""
     covariance = np.exp(-np.abs(np.subtract.outer(np.arange(n), np.arange(n))) / 5)
-    return {"lb": 0, "density": {"kind": "gaussian", "mean": 0, "covariance": covariance.tolist()}}
+    return {
+        "lb": 0,
+        "density": {"kind": "gaussian", "mean": np.sin(np.arange(n) / 7).tolist(), "covariance": covariance.tolist()},
+    }
 
 
 def exponential(n: int) -> Problem:
@@ -87,7 +100,24 @@ def spectrahedron(n: int) -> Problem:
     return {"body": {"kind": "spectrahedron", "constant": np.eye(size).tolist(), "matrices": matrices}}
 
 
-def write(family: Callable[[int], Problem], size: int, folder: Path) -> Path:
-    path = folder / f"{family.__name__}-{size}.json"
-    path.write_text(json.dumps(family(size)), encoding="utf-8")
+def draws(n: int) -> Array:
+    """Eight chains of a moving average."""
+    noise = random(n).normal(size=(8, 501, n))
+    return noise[:, 1:] + noise[:, :-1]
+
+
+def numbers(part: object) -> int:
+    """How many a problem holds."""
+    if isinstance(part, dict):
+        return numbers(part["values"] if "shape" in part else list(part.values()))
+    return sum(map(numbers, part)) if isinstance(part, list) else int(isinstance(part, int | float))
+
+
+def write(family: Family, size: int, folder: Path) -> Path:
+    made = family(size)
+    path = folder / f"{family.__name__}-{size}.{'json' if isinstance(made, dict) else 'npy'}"
+    if isinstance(made, dict):
+        path.write_text(json.dumps(made), encoding="utf-8")
+    else:
+        np.save(path, made)
     return path

@@ -17,8 +17,8 @@ SEEDS = range(1, 6)
 LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-assert subprocess.run(sys.argv[1:]).returncode in (0, 4 * ("--thin" in sys.argv))
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+exit = subprocess.run(sys.argv[1:]).returncode
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, exit)
 """
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -28,11 +28,19 @@ class Run:
     report: dict[str, Any]
     wall_seconds: float
     megabytes: float
+    exit: int
 
     @property
     def sampling_seconds(self) -> float:
         """All the time after preparation: warm-up, steps, the map back and the diagnostics."""
         return float(self.report["seconds"]["warmup"] + self.report["seconds"]["sample"])
+
+
+def launch(words: list[object], threads: int = 1) -> Run:
+    command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, words), "--threads", str(threads), "--json"]
+    *report, usage = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    seconds, peak, exit = map(float, usage.split())
+    return Run(json.loads("".join(report) or "{}"), seconds, peak * BYTES_PER_RSS_UNIT / 1e6, int(exit))
 
 
 @dataclass(frozen=True)
@@ -44,12 +52,9 @@ class Isotrope:
 
     def run(self, goal: list[str], threads: int, seed: int, output: Path) -> Run:
         output.unlink(missing_ok=True)
-        options = [*goal, *self.options, "--threads", threads, "--seed", seed, "--json", "-o", output]
-        command = [sys.executable, "-S", "-c", LAUNCHER, self.binary, "sample", self.body, *options]
-        printed = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
-        report, usage = printed.splitlines()
-        seconds, peak = map(float, usage.split())
-        return Run(json.loads(report), seconds, peak * BYTES_PER_RSS_UNIT / 1e6)
+        run = launch([self.binary, "sample", self.body, *goal, *self.options, "--seed", seed, "-o", output], threads)
+        assert run.exit in (0, 4 * ("--thin" in goal)), run
+        return run
 
     def draws(self, count: int) -> Array:
         self.run(["--draws", str(count)], 1, 1, self.folder / "draws.npy")

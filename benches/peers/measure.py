@@ -1,6 +1,9 @@
 """The one measure of efficiency that every sampler is held to."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 
 import arviz
 import numpy as np
@@ -17,6 +20,16 @@ class Measurement:
     @property
     def rate(self) -> float:
         return self.ess / self.seconds
+
+
+def seconds(job: Callable[[], object], repeats: int = 1) -> float:
+    """The median of at least so many runs. A short job is repeated for a while."""
+    times: list[float] = []
+    while len(times) < repeats or sum(times) < 0.3:
+        began = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - began)
+    return median(times)
 
 
 def smallest_ess(draws: Array) -> float:

@@ -35,7 +35,10 @@ class Rounded:
 
     @staticmethod
     def of(rows: Array, limits: Array) -> "Rounded":
-        polytope = PolyRoundApi.round_polytope(Polytope(rows, limits))
+        return Rounded.of_polytope(PolyRoundApi.round_polytope(Polytope(rows, limits)))
+
+    @staticmethod
+    def of_polytope(polytope: Polytope) -> "Rounded":
         return Rounded(*(part.to_numpy() for part in (polytope.A, polytope.b, polytope.transformation, polytope.shift)))
 
     def undo(self, points: Array) -> Array:

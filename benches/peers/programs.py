@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean, median
+from tempfile import TemporaryDirectory
 
 import highspy
 
@@ -16,6 +17,16 @@ from tables import figure, table
 REPEATS = 3
 SHIFTS = (0.0, 0.01, 1.0)
 AGREEMENT = 1e-6
+SCRATCH = TemporaryDirectory()
+
+
+def unpacked(path: Path) -> Path:
+    """HiGHS from PyPI reads no compressed file."""
+    if path.suffix != ".gz":
+        return path
+    plain = Path(SCRATCH.name, path.stem)
+    plain.write_bytes(gzip.decompress(path.read_bytes()))
+    return plain
 
 
 def highs(path: Path) -> tuple[float, float]:
@@ -23,7 +34,7 @@ def highs(path: Path) -> tuple[float, float]:
     solver = highspy.Highs()
     for option, value in {"output_flag": False, "solver": "ipm", "run_crossover": "off", "threads": 1}.items():
         solver.setOptionValue(option, value)
-    solver.readModel(str(path))
+    assert solver.readModel(str(path)) != highspy.HighsStatus.kError
     began = time.perf_counter()
     solver.run()
     return time.perf_counter() - began, solver.getObjectiveValue()
@@ -35,12 +46,11 @@ def ours(binary: Path, path: Path) -> tuple[float, float]:
     return report["seconds"]["solve"], report["objective"]
 
 
-def tables(programs: Path, binary: Path, folder: Path, wanted: Callable[[str], bool]) -> list[str]:
+def tables(programs: Path, binary: Path, wanted: Callable[[str], bool]) -> list[str]:
     times: dict[str, tuple[float, float]] = {}
     for path in sorted(path for path in programs.glob("*.mps*") if wanted(f"program {path.name}")):
         print(f"solving {path.name}", file=sys.stderr)
-        plain = folder / "program.mps"
-        plain.write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        plain = unpacked(path)
         runs = [(highs(plain), ours(binary, plain)) for _ in range(REPEATS)]
         (_, their_optimum), (_, our_optimum) = runs[0]
         if abs(their_optimum - our_optimum) > AGREEMENT * max(1, abs(our_optimum)):

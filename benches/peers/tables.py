@@ -6,7 +6,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows]) if rows else ""
 
 
-def figure(value: float) -> str:
-    """Three significant digits."""
-    rounded = float(f"{value:.3g}")
+def figure(value: float, digits: int = 3) -> str:
+    """With so many significant digits."""
+    rounded = float(f"{value:.{digits}g}")
     return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}"

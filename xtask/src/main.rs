@@ -2,6 +2,7 @@
 
 mod bench;
 mod compare;
+mod job;
 mod python;
 mod test;
 mod tidy;
@@ -24,15 +25,17 @@ enum Task {
     Test,
     /// Check the layering of the crates, and what each of them must have
     Tidy,
-    /// Measure isotrope beside hopsy, polytopewalk and HiGHS, which are installed from PyPI under target/
+    /// Measure isotrope beside its peers, which are installed from PyPI under target/
     Compare {
         /// Measure only the rows whose names match
         #[arg(long, value_name = "REGEX", default_value = "")]
         only: String,
-        /// Also solve the linear programs in this folder of MPS files, such as the Netlib set
+        /// A folder with BiGG's models, and Netlib's programs in netlib/. Their rows are left out without it
         #[arg(long, value_name = "FOLDER")]
-        programs: Option<PathBuf>,
+        data: Option<PathBuf>,
     },
+    #[command(hide = true)]
+    Job(job::Job),
 }
 
 fn main() -> ExitCode {
@@ -41,7 +44,8 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Test => test::run(&workspace),
         Task::Tidy => tidy::run(&workspace),
-        Task::Compare { only, programs } => compare::run(&workspace, &only, programs.as_deref()),
+        Task::Compare { only, data } => compare::run(&workspace, &only, data.as_deref()),
+        Task::Job(job) => job.run(),
     });
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

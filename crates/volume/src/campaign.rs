@@ -26,8 +26,8 @@ const ROOM_TO_SHARE: f64 = 16.0;
 const FORESIGHT: (f64, f64) = (10.0, 12.0);
 /// The run gives up after so many pilots in a row that have not lowered the variance by a third.
 const MOST_STALLS: usize = 3;
-/// About 20 ms, which even the smallest body gets.
-const LEAST_WORK: f64 = 1e8;
+/// About 2 ms, which even the smallest body gets.
+const LEAST_WORK: f64 = 1e7;
 /// A crew gets so many batches at a time, with at most this work in each, about a second.
 const CREW_BATCHES: (usize, f64) = (32, 5e9);
 

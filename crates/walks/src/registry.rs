@@ -86,7 +86,10 @@ impl Registry {
             self.0.iter().copied().filter(move |factory| target.dimension() == 0 || (factory.fit)(target) >= least)
         };
         let chosen: Vec<_> = if name.eq_ignore_ascii_case("auto") {
-            fitting(Fit::Promising).collect()
+            // A Dirichlet density is drawn exactly along sparse axes, and a walk that trails the first is soon dropped.
+            let leads = |name| name == Coordinate::FACTORY.name && target.has_sparse_axes() && !target.is_quadratic();
+            let (first, others): (Vec<_>, _) = fitting(Fit::Promising).partition(|factory| leads(factory.name));
+            [first, others].concat()
         } else {
             fitting(Fit::Able).filter(|factory| factory.name.eq_ignore_ascii_case(name)).collect()
         };

@@ -223,6 +223,8 @@ mod tests {
 
     use isotrope_walks::{Coordinate, GridWalk};
 
+    use isotrope_walks::parts::Scan;
+
     use super::*;
     use crate::bench::bodies::Family;
 
@@ -250,8 +252,11 @@ mod tests {
     #[test]
     fn the_coordinate_walk_on_a_box_forgets_a_variable_at_each_turn() {
         let cube = Body::usual(Family::Cube, 24).unwrap();
-        // The mean square of the gap between two turns of an axis, over its mean. Each sweep is shuffled.
-        let time = 24.0 + (24.0 * 24.0 - 1.0) / (6.0 * 24.0);
+        // The mean square of the gap between two turns of an axis, over its mean.
+        let (scan, mut position) = (Scan::new(24), 0);
+        let turns: Vec<_> = (0..24 * 81).map(|_| scan.next(&mut position)).collect();
+        let gap = |at: usize| (1..).find(|gap| turns[at + gap] == turns[at]).unwrap() as f64;
+        let time = (0..24 * 80).map(|at| gap(at).powi(2)).sum::<f64>() / (24.0 * 80.0) / 24.0;
         assert!(tells(time, &cube, &Coordinate::new(&cube.target), 0.0, |runner, exact| runner
             .steps_per_sample(exact)
             .unwrap()));

@@ -1,4 +1,4 @@
-//! Flight with reflections inside a polytope whose rows have unit length: straight, or on the arcs of a spring.
+//! Flight with reflections inside a polytope whose rows have unit length: straight, on the arcs of a spring, or falling.
 //!
 //! The state is `A x` and `A v`. A reflection in row `j` changes `A v` by a multiple of column `j` of `A Aᵀ`, so one
 //! fused pass over the rows advances to the wall, reflects, and finds the next wall.
@@ -44,7 +44,7 @@ pub struct Path<'a> {
 /// instructions, and the other path's pass fills that wait. No path's result depends on its partner.
 #[inline]
 pub fn fly(normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
-    Arch::new().dispatch(Flights::<false> { normals, paths, stiffness: 0.0, cap });
+    Arch::new().dispatch(Flights::<STRAIGHT> { normals, paths, force: Force::default(), cap });
 }
 
 /// The same under `x'' = -stiffness x`, which keeps a Gaussian law exactly. The stiffness must be positive, the origin
@@ -56,7 +56,13 @@ pub fn fly(normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
 pub fn swing(normals: Normals<'_>, paths: &mut [Path<'_>], stiffness: f64, cap: u64) {
     let frequency = stiffness.sqrt();
     paths.iter_mut().for_each(|path| path.remaining = (frequency * path.remaining / 2.0).tan() / frequency);
-    Arch::new().dispatch(Flights::<true> { normals, paths, stiffness, cap });
+    Arch::new().dispatch(Flights::<ARCS> { normals, paths, force: Force { stiffness, ..Force::default() }, cap });
+}
+
+/// The same under a constant force, which keeps an exponential law exactly. `gravity` is `A x''`.
+#[inline]
+pub fn fall(normals: Normals<'_>, paths: &mut [Path<'_>], gravity: &[f64], cap: u64) {
+    Arch::new().dispatch(Flights::<PARABOLAS> { normals, paths, force: Force { gravity, ..Force::default() }, cap });
 }
 
 /// One pass of a flight that its caller steers: `values += time * rates`, then `rates += kick * normal`.
@@ -77,14 +83,26 @@ impl WithSimd for OneLeg<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> (usize, f64) {
-        fused_pass::<S, false>(simd, self.normal, self.path, self.leg)
+        fused_pass::<S, STRAIGHT>(simd, self.normal, self.path, self.leg, Force::default())
     }
 }
 
-pub(super) struct Flights<'a, 'b, const ARCS: bool> {
+/// The kinds of motion, each of which is compiled into a pass of its own.
+pub(super) const STRAIGHT: u8 = 0;
+pub(super) const ARCS: u8 = 1;
+pub(super) const PARABOLAS: u8 = 2;
+
+/// What bends arcs, and what bends parabolas.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Force<'a> {
+    pub stiffness: f64,
+    pub gravity: &'a [f64],
+}
+
+pub(super) struct Flights<'a, 'b, const MOTION: u8> {
     pub normals: Normals<'a>,
     pub paths: &'a mut [Path<'b>],
-    pub stiffness: f64,
+    pub force: Force<'a>,
     pub cap: u64,
 }
 
@@ -96,12 +114,11 @@ struct Leg {
     time: f64,
     kick: f64,
     cosine: f64,
-    stiffness: f64,
 }
 
 impl Leg {
     /// It moves and reflects by zero, so any wall serves.
-    const NONE: Self = Self { wall: 0, time: 0.0, kick: 0.0, cosine: 1.0, stiffness: 0.0 };
+    const NONE: Self = Self { wall: 0, time: 0.0, kick: 0.0, cosine: 1.0 };
 
     /// The leg to a `wall` that is hit at some `time`, or else `None` after flying to the path's end.
     #[inline(always)]
@@ -130,23 +147,42 @@ impl Leg {
             return None;
         }
         path.remaining = (path.remaining - clock) / (1.0 + stiffness * path.remaining * clock);
-        Some(Self { wall, time: sine, kick: -2.0 * turned(path.values[wall], path.rates[wall]).1, cosine, stiffness })
+        Some(Self { wall, time: sine, kick: -2.0 * turned(path.values[wall], path.rates[wall]).1, cosine })
+    }
+
+    /// The same on a parabola.
+    #[inline(always)]
+    fn parabola(path: &mut Path<'_>, gravity: &[f64], (wall, time): (usize, f64)) -> Option<Self> {
+        if time >= path.remaining {
+            let time = std::mem::take(&mut path.remaining);
+            for ((value, rate), pull) in path.values.iter_mut().zip(&mut *path.rates).zip(gravity) {
+                (*value, *rate) = (*value + time * (*rate + time / 2.0 * pull), *rate + time * pull);
+            }
+            return None;
+        }
+        path.remaining -= time;
+        Some(Self { wall, time, kick: -2.0 * (path.rates[wall] + time * gravity[wall]), ..Self::NONE })
     }
 }
 
-impl<const ARCS: bool> WithSimd for Flights<'_, '_, ARCS> {
+impl<const MOTION: u8> WithSimd for Flights<'_, '_, MOTION> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { mut normals, paths, stiffness, cap } = self;
+        let Self { mut normals, paths, force, cap } = self;
         for pair in paths.chunks_mut(2) {
-            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg { stiffness, ..Leg::NONE }));
+            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg::NONE));
             while legs.iter().any(Option::is_some) {
                 for (path, next) in pair.iter_mut().zip(&mut legs) {
                     let Some(leg) = next.take() else { continue };
-                    let hit = fused_pass::<S, ARCS>(simd, normals.column(simd, leg.wall, path.values.len()), path, leg);
-                    let leg = if ARCS { Leg::arc(path, stiffness, hit) } else { Leg::straight(simd, path, hit) };
+                    let normal = normals.column(simd, leg.wall, path.values.len());
+                    let hit = fused_pass::<S, MOTION>(simd, normal, path, leg, force);
+                    let leg = match MOTION {
+                        ARCS => Leg::arc(path, force.stiffness, hit),
+                        PARABOLAS => Leg::parabola(path, force.gravity, hit),
+                        _ => Leg::straight(simd, path, hit),
+                    };
                     path.reflections += u64::from(leg.is_some());
                     *next = leg.filter(|_| path.reflections <= cap);
                 }
@@ -206,32 +242,45 @@ impl<S: Simd> Hits<S> {
 
 /// Flies one leg, and gives the row and time of the next hit.
 #[inline(always)]
-fn fused_pass<S: Simd, const ARCS: bool>(simd: S, normal: &[f64], path: &mut Path<'_>, leg: Leg) -> (usize, f64) {
+fn fused_pass<S: Simd, const MOTION: u8>(
+    simd: S,
+    normal: &[f64],
+    path: &mut Path<'_>,
+    leg: Leg,
+    force: Force<'_>,
+) -> (usize, f64) {
     const LANES: [u64; Lanes::BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
     let (walls, values) = (path.walls, S::as_mut_simd_f64s(path.values).0);
     let count = values.len();
     let (rates, normal) = (&mut S::as_mut_simd_f64s(path.rates).0[..count], &S::as_simd_f64s(normal).0[..count]);
     let (lower, upper) = (&S::as_simd_f64s(walls.lower).0[..count], &S::as_simd_f64s(walls.upper).0[..count]);
+    let gravity = if MOTION == PARABOLAS { &S::as_simd_f64s(force.gravity).0[..count] } else { normal };
+    let (half_square, far) = (simd.splat_f64s(leg.time * leg.time / 2.0), simd.splat_f64s(1e100));
     let (time, kick) = (simd.splat_f64s(leg.time), simd.splat_f64s(leg.kick));
     let (zero, cosine) = (simd.splat_f64s(0.0), simd.splat_f64s(leg.cosine));
-    let (stiffness, pull) = (simd.splat_f64s(leg.stiffness), simd.splat_f64s(-leg.stiffness * leg.time));
+    let (stiffness, pull) = (simd.splat_f64s(force.stiffness), simd.splat_f64s(-force.stiffness * leg.time));
     let (mut row, stride) = (S::as_simd_u64s(&LANES).0[0], simd.splat_u64s(S::F64_LANES as u64));
     let none = Hits::<S> { slack: simd.splat_f64s(1e150), speed: simd.splat_f64s(1.0), row };
     // A macro, because a closure would not be compiled for the instruction set of its caller.
     macro_rules! update {
         ($i:expr) => {{
             let (mut value, mut rate) = (values[$i], rates[$i]);
-            if ARCS {
+            if MOTION == ARCS {
                 (value, rate) =
                     (simd.mul_f64s(cosine, value), simd.mul_add_e_f64s(pull, value, simd.mul_f64s(cosine, rate)));
+            }
+            if MOTION == PARABOLAS {
+                value = simd.mul_add_e_f64s(half_square, gravity[$i], value);
+                rate = simd.mul_add_e_f64s(time, gravity[$i], rate);
             }
             let (value, rate) =
                 (simd.mul_add_e_f64s(time, rates[$i], value), simd.mul_add_e_f64s(kick, normal[$i], rate));
             (values[$i], rates[$i]) = (value, rate);
             let falls = simd.less_than_f64s(rate, zero);
-            let slack = simd.select_f64s(falls, simd.sub_f64s(value, lower[$i]), simd.sub_f64s(upper[$i], value));
+            let (below, above) = (simd.sub_f64s(value, lower[$i]), simd.sub_f64s(upper[$i], value));
+            let mut slack = simd.select_f64s(falls, below, above);
             let mut speed = simd.abs_f64s(rate);
-            if ARCS {
+            if MOTION == ARCS {
                 // Within a quarter period only the wall ahead can be hit, and only if there is speed left on arrival.
                 let limit = simd.select_f64s(falls, lower[$i], upper[$i]);
                 let climb = simd.mul_f64s(simd.sub_f64s(value, limit), simd.add_f64s(value, limit));
@@ -241,6 +290,19 @@ fn fused_pass<S: Simd, const ARCS: bool>(simd: S, normal: &[f64], path: &mut Pat
                     simd.add_f64s(speed, simd.sqrt_f64s(arrival)),
                     zero,
                 );
+            }
+            if MOTION == PARABOLAS {
+                // A row that turns before the wall ahead comes back to the one behind. Neither root cancels digits.
+                let push = simd.select_f64s(falls, simd.neg_f64s(gravity[$i]), gravity[$i]);
+                let ahead = simd.min_f64s(simd.max_f64s(slack, zero), far);
+                let behind = simd.min_f64s(simd.max_f64s(simd.select_f64s(falls, above, below), zero), far);
+                let (square, twice) = (simd.mul_f64s(rate, rate), simd.add_f64s(push, push));
+                let arrival = simd.mul_add_e_f64s(twice, ahead, square);
+                let turns = simd.less_than_f64s(arrival, zero);
+                let arrival = simd.select_f64s(turns, simd.sub_f64s(square, simd.mul_f64s(twice, behind)), arrival);
+                let speeds = simd.add_f64s(speed, simd.sqrt_f64s(arrival));
+                slack = simd.select_f64s(turns, speeds, simd.add_f64s(ahead, ahead));
+                speed = simd.select_f64s(turns, simd.neg_f64s(push), speeds);
             }
             let next = simd.add_u64s(row, stride);
             Hits::<S> { slack, speed, row: std::mem::replace(&mut row, next) }

@@ -14,7 +14,7 @@ mod variates;
 
 pub use chord::{add_scaled, chord, chord_of_rates, reciprocal, within};
 pub use factors::Factors;
-pub use flight::{Normals, Path, fly, fly_leg, swing};
+pub use flight::{Normals, Path, fall, fly, fly_leg, swing};
 pub use intervals::Intervals;
 pub use series::{dot, lagged_overlap, range, sum};
 pub use tiles::{Padded, add_weighted_gram, solved_lengths, tile_room};

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::chord::{Chord, Within};
 use super::factors::{Along, Slices};
-use super::flight::Flights;
+use super::flight::{ARCS, Flights, Force, PARABOLAS, STRAIGHT};
 use super::intervals::Mapping;
 use super::series::Dot;
 use super::tiles::{SolvedLengths, WeightedGram};
@@ -162,7 +162,7 @@ proptest! {
             let mut paths: Vec<_> = states.iter_mut().map(|(values, rates)| Path { walls: table.walls(), values, rates, remaining: 4.0, reflections: 0 }).collect();
             let scratch = &mut Lanes::filled(rows, 0.0);
             let normals = if stored { Normals::Gram(&gram) } else { Normals::Rows { columns: &columns, scratch } };
-            level.run(Flights::<false> { normals, paths: &mut paths, stiffness: 0.0, cap: 1000 });
+            level.run(Flights::<STRAIGHT> { normals, paths: &mut paths, force: Force::default(), cap: 1000 });
             for (path, velocity) in paths.iter().zip(&velocities) {
                 let (mut x, mut v) = (vec![0.0; dimension], velocity.clone());
                 prop_assert_eq!(path.reflections, table.plain_flight(&mut x, &mut v, 4.0));
@@ -181,9 +181,32 @@ proptest! {
         for_each_level!(|level| {
             let (mut values, mut rates) = (table.times(&start), table.times(&velocity));
             let mut paths = [Path { walls: table.walls(), values: &mut values, rates: &mut rates, remaining: (frequency * duration / 2.0).tan() / frequency, reflections: 0 }];
-            level.run(Flights::<true> { normals: Normals::Gram(&table.gram()), paths: &mut paths, stiffness: frequency * frequency, cap: 1000 });
+            level.run(Flights::<ARCS> { normals: Normals::Gram(&table.gram()), paths: &mut paths, force: Force { stiffness: frequency * frequency, gravity: &[] }, cap: 1000 });
             prop_assert_eq!(paths[0].reflections, reflections);
             prop_assert!(close(&values, &table.times(&x)) && close(&rates, &table.times(&v)));
+        });
+    }
+
+    #[test]
+    fn parabolas_stay_inside_keep_their_energy_and_retrace_their_way(seed: u64, rows in 6..90usize, pull in 0.0..9.0) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let (table, velocity) = (Table::random(&mut rng, rows, 2), vector(&mut rng, 2));
+        let (gram, gravity) = (table.gram(), table.times(&[pull, 0.0]));
+        let plane = |values: &[f64]| {
+            let [a, b] = [&table.rows[0], &table.rows[1]];
+            [values[0] * b[1] - values[1] * a[1], values[1] * a[0] - values[0] * b[0]].map(|x| x / (a[0] * b[1] - a[1] * b[0]))
+        };
+        for_each_level!(|level| {
+            let (mut values, mut rates) = (Lanes::filled(rows, 0.0), table.times(&velocity));
+            for _ in 0..2 {
+                let mut paths = [Path { walls: table.walls(), values: &mut values, rates: &mut rates, remaining: 2.0, reflections: 0 }];
+                level.run(Flights::<PARABOLAS> { normals: Normals::Gram(&gram), paths: &mut paths, force: Force { stiffness: 0.0, gravity: &gravity }, cap: 1000 });
+                prop_assert!((0..rows).all(|i| (table.lower[i]..=table.upper[i]).contains(&values[i])));
+                let (x, v) = (plane(&values), plane(&rates));
+                prop_assert!(close(&[plain_dot(&v, &v) - 2.0 * pull * x[0]], &[plain_dot(&velocity, &velocity)]));
+                rates.iter_mut().for_each(|rate| *rate = -*rate);
+            }
+            prop_assert!(close(&values, &table.times(&[0.0; 2])) && close(&rates, &table.times(&velocity)));
         });
     }
 

@@ -34,6 +34,17 @@ impl Target {
         Flight { target: self, gram: self.gram() }
     }
 
+    /// The encoded force of an exponential density on a polytope, which paths can [fall](Flight::fall) under.
+    pub fn gravity(&self) -> Option<Lanes> {
+        let exponential = !self.is_uniform() && self.is_quadratic() && self.precisions.iter().all(|&p| p == 0.0);
+        (exponential && self.pieces.is_empty() && matches!(*self.map, Map::Dense(_))).then(|| {
+            let mut gravity = Lanes::filled(self.length(), 0.0);
+            self.map.lift(self.weighted.clone(), &self.slopes, &mut vec![0.0; self.dimension()], &mut gravity);
+            gravity.iter_mut().for_each(|rise| *rise = -*rise);
+            gravity
+        })
+    }
+
     fn gram(&self) -> Option<&[f64]> {
         let (length, walls) = (self.length(), Lanes::padded(self.lengths.len()));
         // In few dimensions, computing a column of products is about as quick as fetching it from a large matrix.
@@ -78,9 +89,22 @@ impl Flight<'_> {
     /// Unless the target is a polytope in the coordinates of a dense transform.
     #[inline]
     pub fn swing(&self, paths: &mut [Path<'_>], stiffness: f64, cap: u64, scratch: &mut [f64]) -> u64 {
-        let (Map::Dense(map), []) = (&*self.target.map, self.target.pieces()) else { panic!("arcs need dense walls") };
+        self.curve(paths, scratch, |normals, paths| passes::swing(normals, paths, stiffness, cap))
+    }
+
+    /// The same on parabolas, under the target's [`gravity`](Target::gravity).
+    #[inline]
+    pub fn fall(&self, paths: &mut [Path<'_>], gravity: &[f64], cap: u64, scratch: &mut [f64]) -> u64 {
+        self.curve(paths, scratch, |normals, paths| passes::fall(normals, paths, gravity, cap))
+    }
+
+    #[inline]
+    fn curve(&self, paths: &mut [Path<'_>], scratch: &mut [f64], fly: impl Fn(Normals<'_>, &mut [Path<'_>])) -> u64 {
+        let (Map::Dense(map), []) = (&*self.target.map, self.target.pieces()) else {
+            panic!("curves need dense walls")
+        };
         let (normals, pass) = self.normals(map, scratch);
-        passes::swing(normals, paths, stiffness, cap);
+        fly(normals, paths);
         paths.iter().map(|path| (path.reflections + 2) * (pass + self.target.pass_work())).sum()
     }
 

@@ -13,10 +13,13 @@ pub use findings::Findings;
 use hull::{Hull, settle};
 use isotrope_interior_point::Interior;
 use isotrope_linalg_kernels::{Multiple, Pivots};
-use isotrope_oracles::{Control, OracleError, Polytope, Problem, Pull, Stage, Subject};
+use isotrope_oracles::{Control, Factor, OracleError, Polytope, Problem, Pull, Stage, Subject};
 pub use simplified::Simplified;
 
 use crate::PrepareError;
+
+/// So many rows for each variable, in general position, bound a set.
+const TELLING_ROWS: usize = 10;
 
 /// What kind of set a polytope is.
 #[derive(Clone, Debug)]
@@ -91,7 +94,14 @@ fn presolve_towards<'a>(
             (lower.value, upper.value)
         }
     };
-    let runaway = runaway_variables(&level, held, control)?;
+    // Of very many facets in few dimensions, a few mostly bound the set already.
+    let stride = polytope.rows() / (TELLING_ROWS * polytope.variables()).max(1);
+    let held_by_few = |subject| match subject {
+        Subject::Row(i) if i < polytope.rows() && i % stride != 0 => Factor::FREE.limits,
+        _ => held(subject),
+    };
+    let is_held = stride >= 4 && runaway_variables(&level, held_by_few, control)?.is_empty();
+    let runaway = if is_held { Vec::new() } else { runaway_variables(&level, held, control)? };
     if runaway.is_empty() {
         let pull = |subject: &Subject| if let &Subject::Variable(j) = subject { pulls[j] } else { Pull::default() };
         settled.interior.centre_towards(settled.subjects.iter().map(pull).collect(), control)?;

@@ -4,7 +4,9 @@
 //! is the mean of that time. A path with too many reflections returns to its start, and counts as a step: stopping
 //! where it is, or drawing again, would bias the law.
 //! **Densities.** Before a path, each factor draws a level below its present value, and is replaced by the two walls
-//! where it falls to that level. Between those walls the law is uniform, so the flight is the same.
+//! where it falls to that level. Between those walls the law is uniform, so the flight is the same. An exponential
+//! density on a polytope is a constant force instead, under which paths are parabolas: walls would slow them more and
+//! more as the dimension grows.
 //! **Cost.** On a polytope with `m` rows, `O(mn)` for the velocity and `O(m)` for each reflection. No allocation.
 //! **Mixing.** No bound is proved. On a rounded polytope, a few paths make an effective sample.
 //! **References.** Gryazina and Polyak, "Random sampling: billiard walk algorithm", Eur. J. Oper. Res. 238, 2014.
@@ -29,6 +31,7 @@ pub struct Billiard<'a> {
     target: &'a Target,
     flight: Flight<'a>,
     directions: Directions<'a>,
+    gravity: Option<Lanes>,
     cap: u64,
     /// The work of a step before its flight.
     work: u64,
@@ -51,13 +54,15 @@ impl<'a> Billiard<'a> {
 
     /// The walk with at most `cap` reflections in a path.
     pub fn with_cap(target: &'a Target, cap: u64) -> Self {
-        let (directions, limits) = (Directions::new(target), if target.is_uniform() { 0 } else { target.length() });
-        let rises = target.factors().1.len().next_multiple_of(2 * Lanes::BLOCK);
+        let (directions, gravity) = (Directions::new(target), target.gravity());
+        let (limits, factors) =
+            if target.is_uniform() || gravity.is_some() { (0, 0) } else { (target.length(), target.factors().1.len()) };
+        let rises = factors.next_multiple_of(2 * Lanes::BLOCK);
         let layout =
             Layout::new([directions.length(), target.length(), target.scratch_length(), rises, limits, limits]);
-        let levels = target.factors().1.len() + 5 * target.powers().0.len();
+        let levels = factors + 5 * target.powers().0.len();
         let work = target.direction_work() + LEVEL_WORK * levels as u64;
-        Self { target, flight: target.flight(), directions, cap, work, layout }
+        Self { target, flight: target.flight(), directions, gravity, cap, work, layout }
     }
 
     /// Draws the walls that stand in for the density.
@@ -101,7 +106,11 @@ impl<'a> Billiard<'a> {
             }
             path
         });
-        let mut tally = Tally { work: self.flight.fly(&mut paths, self.cap, scratch)?, ..Tally::default() };
+        let work = match &self.gravity {
+            Some(gravity) => self.flight.fall(&mut paths, gravity, self.cap, scratch[0]),
+            None => self.flight.fly(&mut paths, self.cap, scratch)?,
+        };
+        let mut tally = Tally { work, ..Tally::default() };
         for (path, start) in paths.iter_mut().zip(starts) {
             let completed = path.reflections <= self.cap;
             if !completed {
