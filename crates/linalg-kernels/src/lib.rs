@@ -25,6 +25,7 @@ mod quadrature;
 mod saddle;
 pub mod small;
 mod sparse;
+mod sparse_axes;
 pub mod stored_matrix;
 mod wide;
 
@@ -37,6 +38,7 @@ pub use parallel_rows::{Multiple, parallel_rows};
 pub use quadrature::gauss_legendre;
 pub use saddle::{SaddleSolution, SaddleSolver, Sides};
 pub use sparse::SparseRows;
+pub use sparse_axes::{SparseAxes, SparseAxis};
 pub use wide::Wide;
 
 /// A fixed number in `[0.5, 1.5)` for each key, with no arithmetic relation to those of other keys.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::{self, dot};
+use isotrope_linalg_kernels::{Lanes, SparseAxes, SparseAxis, SparseRows};
 
 use super::map::Map;
 use super::{PASS_OVERHEAD, Target};
@@ -11,19 +11,6 @@ use crate::{Law, OracleError, Stretch};
 
 /// If one of the law's own coordinates changes at most this many rows on average, they serve as the axes.
 const SPARSE_AXIS: usize = 8;
-/// The work of a step along such an axis, and of each row that it changes. Scalar code pays far more for a row than a
-/// SIMD pass does.
-const SPARSE_WORK: (u64, u64) = (50, 10);
-
-/// One row that a sparse axis changes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Crossing {
-    row: usize,
-    rate: f64,
-    reciprocal: f64,
-    /// The row's limits behind and ahead.
-    limits: (f64, f64),
-}
 
 /// An encoded direction.
 #[derive(Clone, Debug)]
@@ -37,7 +24,7 @@ enum Form<'a> {
         span: Range<usize>,
         reciprocals: Option<&'a [f64]>,
     },
-    Sparse(&'a [Crossing]),
+    Sparse(SparseAxis<'a>),
 }
 
 impl<'a> Direction<'a> {
@@ -48,15 +35,13 @@ impl<'a> Direction<'a> {
     }
 
     /// Moves the row `values` by `distance`.
-    #[inline]
+    #[inline(always)]
     pub fn shift(&self, values: &mut [f64], distance: f64) {
         match &self.0 {
             Form::Dense { rates, span, .. } => {
                 passes::add_scaled(&mut values[span.clone()], distance, &rates[span.clone()])
             }
-            Form::Sparse(crossings) => {
-                crossings.iter().for_each(|crossing| values[crossing.row] += distance * crossing.rate)
-            }
+            Form::Sparse(axis) => axis.shift(values, distance),
         }
     }
 
@@ -65,11 +50,8 @@ impl<'a> Direction<'a> {
     pub fn for_each_rate(&self, rows: Range<usize>, mut visit: impl FnMut(usize, f64)) {
         match &self.0 {
             Form::Dense { rates, .. } => rows.filter(|&row| rates[row] != 0.0).for_each(|row| visit(row, rates[row])),
-            Form::Sparse(crossings) => {
-                crossings
-                    .iter()
-                    .filter(|crossing| rows.contains(&crossing.row))
-                    .for_each(|crossing| visit(crossing.row, crossing.rate));
+            Form::Sparse(axis) => {
+                axis.rates().filter(|(row, _)| rows.contains(row)).for_each(|(row, rate)| visit(row, rate))
             }
         }
     }
@@ -79,7 +61,7 @@ impl<'a> Direction<'a> {
     pub fn work(&self) -> u64 {
         match &self.0 {
             Form::Dense { span, .. } => span.len() as u64 + PASS_OVERHEAD,
-            Form::Sparse(crossings) => SPARSE_WORK.0 + SPARSE_WORK.1 * crossings.len() as u64,
+            Form::Sparse(axis) => axis.work(),
         }
     }
 }
@@ -91,13 +73,13 @@ pub struct Axes<'a>(Source<'a>);
 #[derive(Clone, Copy, Debug)]
 enum Source<'a> {
     Columns { columns: &'a [f64], reciprocals: &'a [f64], spans: &'a [Range<usize>], length: usize },
-    Sparse(&'a [Box<[Crossing]>]),
+    Sparse(&'a SparseAxes),
     Diagonal { scales: &'a [f64], block: usize },
 }
 
 impl<'a> Axes<'a> {
     /// One of the directions. It may be written into `room`, which is as long as a cursor.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, axis: usize, room: &'a mut [f64]) -> Direction<'a> {
         match self.0 {
             Source::Columns { columns, reciprocals, spans, length } => {
@@ -105,7 +87,7 @@ impl<'a> Axes<'a> {
                 let reciprocals = Some(&reciprocals[first..][span.clone()]);
                 Direction(Form::Dense { rates: &columns[first..][..length], span, reciprocals })
             }
-            Source::Sparse(axes) => Direction(Form::Sparse(&axes[axis])),
+            Source::Sparse(axes) => Direction(Form::Sparse(axes.get(axis))),
             Source::Diagonal { scales, block } => {
                 room.fill(0.0);
                 (axis..scales.len()).step_by(block).for_each(|row| room[row] = scales[row]);
@@ -129,18 +111,10 @@ impl Target {
                 Stretch::Diagonal(scales) => scales[k].abs(),
                 Stretch::Dense(matrix) => dot(matrix.col_as_slice(k), matrix.col_as_slice(k)).sqrt(),
             };
-            let crossing = |&(row, entry): &(usize, f64)| {
-                let (rate, lower, upper) = (entry / (self.lengths[row] * length), self.lower[row], self.upper[row]);
-                Crossing {
-                    row,
-                    rate,
-                    reciprocal: 1.0 / rate,
-                    limits: if rate > 0.0 { (lower, upper) } else { (upper, lower) },
-                }
-            };
-            column.iter().map(crossing).collect()
+            column.iter().map(|&(row, entry)| (row, entry / (self.lengths[row] * length))).collect::<Vec<_>>()
         };
-        Self { sparse_axes: Some(law.linear_rows().transpose().iter().enumerate().map(axis).collect()), ..self }
+        let axes = SparseRows::from_rows(self.length(), law.linear_rows().transpose().iter().enumerate().map(axis));
+        Self { sparse_axes: Some(SparseAxes::new(&axes, |row| (self.lower[row], self.upper[row])).into()), ..self }
     }
 
     /// Whether each axis changes only a few rows.
@@ -167,24 +141,14 @@ impl Target {
     }
 
     /// The range `(back, ahead)`, around 0, of moves that stay within the walls.
-    #[inline]
+    #[inline(always)]
     pub fn wall_chord(&self, values: &[f64], direction: &Direction<'_>) -> (f64, f64) {
         match &direction.0 {
             Form::Dense { span, reciprocals: Some(reciprocals), .. } => {
                 passes::chord(self.walls().part(span.clone()), &values[span.clone()], reciprocals)
             }
             Form::Dense { rates, .. } => passes::chord_of_rates(self.walls(), values, rates),
-            Form::Sparse(crossings) => {
-                let (mut back, mut ahead) = (f64::NEG_INFINITY, f64::INFINITY);
-                for Crossing { row, reciprocal, limits, .. } in *crossings {
-                    let (behind, before) =
-                        ((limits.0 - values[*row]) * reciprocal, (limits.1 - values[*row]) * reciprocal);
-                    // Plain comparisons compile to one instruction each, where `max` and `min` also test for NaN.
-                    (back, ahead) =
-                        (if back > behind { back } else { behind }, if ahead < before { ahead } else { before });
-                }
-                (back, ahead)
-            }
+            Form::Sparse(axis) => axis.chord(values),
         }
     }
 
@@ -234,12 +198,10 @@ impl Target {
                 let rows = first..span.end.min(weighted.end).max(first);
                 factors.part(rows.clone()).along(&values[rows.clone()], &rates[rows])
             }
-            Form::Sparse(crossings) => {
-                crossings.iter().fold((0.0, 0.0), |(first, second), &Crossing { row, rate, .. }| {
-                    let precision = factors.precisions[row];
-                    (first + (precision * values[row] + factors.slopes[row]) * rate, second + precision * rate * rate)
-                })
-            }
+            Form::Sparse(axis) => axis.rates().fold((0.0, 0.0), |(first, second), (row, rate)| {
+                let precision = factors.precisions[row];
+                (first + (precision * values[row] + factors.slopes[row]) * rate, second + precision * rate * rate)
+            }),
         }
     }
 }

@@ -19,8 +19,8 @@ use std::sync::{Arc, OnceLock};
 pub use direction::{Axes, Direction};
 use faer::Mat;
 pub use flight::{Flight, MOST_GRAM_ROWS};
-use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::{Factors, Walls, add_scaled};
+use isotrope_linalg_kernels::{Lanes, SparseAxes};
 use map::Map;
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +84,7 @@ pub struct Target {
     lengths: Vec<f64>,
     origin: Vec<f64>,
     inverse: Arc<Stretch>,
-    sparse_axes: Option<Arc<[Box<[direction::Crossing]>]>>,
+    sparse_axes: Option<Arc<SparseAxes>>,
     gram: Arc<OnceLock<Lanes>>,
     reciprocals: Arc<OnceLock<Lanes>>,
 }

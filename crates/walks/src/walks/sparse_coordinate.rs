@@ -4,7 +4,7 @@
 //! **Cost.** The few rows that the axis changes, whatever the dimension: two on a simplex, four on a transport polytope.
 //! **Mixing.** A few sweeps on such bodies. Nothing rounds the body, so on others it can take far longer.
 
-use isotrope_linalg_kernels::{Lanes, SparseRows};
+use isotrope_linalg_kernels::{Lanes, SparseAxes, SparseRows};
 use isotrope_oracles::{Cursor, OracleError};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -12,66 +12,34 @@ use rand_chacha::ChaCha8Rng;
 use crate::parts::Scan;
 use crate::{Chain, FARTHEST_START, Memory, Space, Tally, Walk};
 
-/// The work of a step besides its rows, and that of each row. None of it is in SIMD passes.
-const WORK: (u64, u64) = (50, 15);
-
-/// A row that an axis changes.
-#[derive(Clone, Copy, Debug)]
-struct Crossing {
-    row: usize,
-    rate: f64,
-    reciprocal: f64,
-    /// The limits that the row meets backward and forward.
-    limits: (f64, f64),
-}
-
 /// The walk on `{z : limits hold for rows * z}`, which is its own [`Space`]. A cursor holds the values of all rows.
 #[derive(Debug)]
 pub struct SparseCoordinate {
     rows: SparseRows,
     limits: Vec<(f64, f64)>,
-    crossings: Vec<Crossing>,
-    /// Where the crossings of each axis start.
-    starts: Vec<usize>,
+    axes: SparseAxes,
     scan: Scan,
 }
 
 impl SparseCoordinate {
     /// The first `rows` must be the identity, and the set must be bounded, with the origin inside.
     pub fn new(rows: SparseRows, limits: Vec<(f64, f64)>) -> Self {
-        let (mut crossings, mut starts) = (Vec::new(), vec![0]);
-        for axis in rows.transpose().iter() {
-            crossings.extend(axis.iter().map(|&(row, rate)| {
-                let (lower, upper) = limits[row];
-                Crossing {
-                    row,
-                    rate,
-                    reciprocal: 1.0 / rate,
-                    limits: if rate > 0.0 { (lower, upper) } else { (upper, lower) },
-                }
-            }));
-            starts.push(crossings.len());
-        }
-        Self { scan: Scan::new(rows.columns()), rows, limits, crossings, starts }
+        let axes = SparseAxes::new(&rows.transpose(), |row| limits[row]);
+        Self { scan: Scan::new(rows.columns()), rows, limits, axes }
     }
 
     /// The work of a step along each axis.
     pub fn sweep_work(&self) -> u64 {
-        WORK.0 * self.sweep() + WORK.1 * self.crossings.len() as u64
+        (0..self.rows.columns()).map(|axis| self.axes.get(axis).work()).sum()
     }
 
-    /// Moves to the given `share` of the way along the chord of an axis. Gives the number of rows that it changes.
+    /// Moves to the given `share` of the way along the chord of an axis. Gives the work.
     #[inline(always)]
     fn slide(&self, values: &mut [f64], axis: usize, share: f64) -> u64 {
-        let crossings = &self.crossings[self.starts[axis]..self.starts[axis + 1]];
-        let narrowed = |(back, ahead): (f64, f64), Crossing { row, reciprocal, limits, .. }: &Crossing| {
-            let (behind, before) = ((limits.0 - values[*row]) * reciprocal, (limits.1 - values[*row]) * reciprocal);
-            (if behind > back { behind } else { back }, if before < ahead { before } else { ahead })
-        };
-        let (back, ahead) = crossings.iter().fold((f64::NEG_INFINITY, f64::INFINITY), narrowed);
-        let length = back + share * (ahead - back);
-        crossings.iter().for_each(|crossing| values[crossing.row] += length * crossing.rate);
-        crossings.len() as u64
+        let axis = self.axes.get(axis);
+        let (back, ahead) = axis.chord(values);
+        axis.shift(values, back + share * (ahead - back));
+        axis.work()
     }
 }
 
@@ -91,7 +59,7 @@ impl Walk for SparseCoordinate {
     #[inline(always)]
     fn step(&self, Chain { cursor, memory, rng }: &mut Chain, _: f64) -> Result<Tally, OracleError> {
         let axis = self.scan.next(&mut memory.position);
-        Ok(Tally::step(true, WORK.0 + WORK.1 * self.slide(&mut cursor.0, axis, rng.random())))
+        Ok(Tally::step(true, self.slide(&mut cursor.0, axis, rng.random())))
     }
 }
 
