@@ -17,7 +17,7 @@ fn block_width(size: usize) -> usize {
 }
 
 /// Calls `work(first_column, block)` for every block of columns, in parallel.
-pub fn for_column_blocks(matrix: MatMut<'_, f64>, work: impl Fn(usize, MatMut<'_, f64>) + Sync) {
+fn for_column_blocks(matrix: MatMut<'_, f64>, work: impl Fn(usize, MatMut<'_, f64>) + Sync) {
     let width = block_width(matrix.ncols());
     if matrix.ncols() <= width {
         return work(0, matrix);

@@ -69,7 +69,7 @@ pub struct Powers {
 
 impl Powers {
     /// Whether the weight grows without limit toward some face.
-    pub fn are_singular(&self) -> bool {
+    pub(crate) fn are_singular(&self) -> bool {
         self.exponents.iter().any(|&exponent| exponent < 0.0)
     }
 }

@@ -30,8 +30,8 @@ mod walks;
 
 pub use annealing::{Annealer, Cloud, Phase, Spreading};
 pub use driver::{
-    Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, MOST_STORED_NUMBERS, Run, RunState, Settings, Space, Status,
-    StepSize, Stint, StintReply, Verdict, explore, judge, mixes_within, run, run_with,
+    Draws, Explored, FARTHEST_START, Goal, MOST_CHAINS, Run, RunState, Settings, Space, Status, StepSize, Stint,
+    StintReply, Verdict, explore, judge, mixes_within, run, run_with,
 };
 use isotrope_oracles::{Halt, OracleError};
 pub use registry::{BoundWalk, Fit, Registry, WalkFactory};

@@ -8,6 +8,7 @@ mod elementary;
 mod factors;
 mod flight;
 mod intervals;
+mod leg;
 mod series;
 mod tiles;
 mod variates;

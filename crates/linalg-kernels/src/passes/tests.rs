@@ -8,8 +8,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::chord::{Chord, Within};
 use super::factors::{Along, Slices};
-use super::flight::{ARCS, Flights, Force, PARABOLAS, STRAIGHT};
+use super::flight::Flights;
 use super::intervals::Mapping;
+use super::leg::{ARCS, Force, PARABOLAS, STRAIGHT};
 use super::series::Dot;
 use super::tiles::{SolvedLengths, WeightedGram};
 use super::variates::Variates;

@@ -7,7 +7,7 @@ use crate::WalkError;
 /// The most chains in a run.
 pub const MOST_CHAINS: usize = 4096;
 /// The most numbers that a run stores: 8 GB.
-pub const MOST_STORED_NUMBERS: usize = 1_000_000_000;
+pub(super) const MOST_STORED_NUMBERS: usize = 1_000_000_000;
 
 /// When a run is done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
