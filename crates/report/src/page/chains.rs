@@ -20,7 +20,7 @@ pub(super) fn figures(sample: &Sample) -> String {
         figure(&caption, &charts(&sample.column(j), &sample.chain_lengths()))
     });
     let note = format!(
-        "<p class=\"note\">Each colour is one of the first {MOST_CHAINS} chains. Chains that have mixed overlap on the left, and scatter around the dashed line on the right.</p>\n"
+        "<p class=\"note\">Each colour is one of the first {MOST_CHAINS} chains. Chains that have mixed overlap in their traces, and their ranks scatter around the dashed line.</p>\n"
     );
     if worst.is_empty() { String::new() } else { note + &plots.collect::<String>() }
 }
