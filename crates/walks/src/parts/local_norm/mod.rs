@@ -238,7 +238,7 @@ impl<'a> LocalNorm<'a> {
     }
 
     /// The numbers that a [`tangent`](Self::tangent) takes; 0 unless `G` follows from the slacks of walls alone.
-    pub(crate) fn tangent_length(&self) -> usize {
+    pub fn tangent_length(&self) -> usize {
         if self.weighting == Weighting::Dikin && self.bases.is_empty() { 3 * Lanes::padded(self.rows.len()) } else { 0 }
     }
 
@@ -255,7 +255,7 @@ impl<'a> LocalNorm<'a> {
 
     /// An upper bound, in `O(m)`, on the rise of `ln det G / 2 - dᵀ G d / 2` from the point of a `tangent` to the row
     /// `values`, for the direction `d` with the given `rates`. It holds because `ln det` is concave.
-    pub(crate) fn ratio_bound(&self, tangent: &[f64], (values, rates): (&[f64], &[f64]), workspace: &mut [f64]) -> f64 {
+    pub fn ratio_bound(&self, tangent: &[f64], (values, rates): (&[f64], &[f64]), workspace: &mut [f64]) -> f64 {
         if tangent.is_empty() {
             return f64::INFINITY;
         }
