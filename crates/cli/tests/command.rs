@@ -160,6 +160,8 @@ fn measurements() {
         "measurements",
         &[
             "volume cell.json --seed 1",
+            "volume cell.json --method gaussian-cooling --seed 1",
+            "volume ball:3 --method exact",
             "volume point.json --seed 1",
             "volume square.ext --method BALLS --seed 1",
             "integrate tail.json --seed 1 --moments",

@@ -15,9 +15,9 @@ const CUT_BALL: &str = r#"{"lb": [0, null, null], "body": {"kind": "ball"}}"#;
 
 fn problems() -> Vec<(Problem, &'static str)> {
     let birkhoff = || Problem::from(families::birkhoff(3));
-    let walks = ["auto", "hit-and-run", "ball", "dikin", "bouncy", "geodesic", "rhmc"];
-    let others =
-        [isotrope::parse(CUT_BALL).unwrap(), isotrope::load("ball:3").unwrap()].map(|problem| (problem, "auto"));
+    let walks = ["hit-and-run", "ball", "dikin", "bouncy", "geodesic", "rhmc"];
+    let others = [families::birkhoff(5).into(), isotrope::parse(CUT_BALL).unwrap(), isotrope::load("ball:3").unwrap()]
+        .map(|problem| (problem, "auto"));
     walks
         .into_iter()
         .map(|walk| (birkhoff(), walk))

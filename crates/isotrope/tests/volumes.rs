@@ -102,6 +102,52 @@ fn auto_takes_balls_only_for_a_body_that_is_nearly_one() {
     assert_eq!(found.method, VolumeMethod::GaussianCooling);
 }
 
+fn exactly() -> VolumeOptions {
+    VolumeOptions { method: VolumeMethod::Exact, ..options(1e-5, 1) }
+}
+
+/// The points of the unit cube whose coordinates are in the order of each pair.
+fn order_polytope(n: usize, pairs: &[(usize, usize)]) -> Polytope {
+    let mut set = Polytope::unnamed(vec![(0.0, 1.0); n]).unwrap();
+    for &(low, high) in pairs {
+        set.add_row("", [(low, 1.0), (high, -1.0)], -INFINITY, 0.0).unwrap();
+    }
+    set
+}
+
+#[test]
+fn a_polytope_with_few_vertices_is_measured_exactly() {
+    // More than `n` facets meet in the vertices of the last three, and the last has each facet three times.
+    let zigzag = order_polytope(7, &[(0, 1), (2, 1), (2, 3), (4, 3), (4, 5), (6, 5)]);
+    let repeated = order_polytope(3, &[(0, 1), (1, 2), (0, 2)].repeat(3));
+    for (problem, exact) in [
+        (family("cube", 1).1, 2f64.ln()),
+        (family("rotated-cube", 6).1, family("cube", 6).2),
+        (family("simplex", 8).1, -log_factorial(8)),
+        (family("birkhoff", 3).1, (9.0f64 / 8.0).ln()),
+        (zigzag.into(), 272f64.ln() - log_factorial(7)),
+        (repeated.into(), -log_factorial(3)),
+    ] {
+        let found = measure(&problem, &VolumeOptions { method: VolumeMethod::Auto, ..exactly() });
+        assert_eq!((found.method, found.replicas), (VolumeMethod::Exact, 0));
+        assert!(
+            score(&found, exact).abs() < 1.0 && score(&found, exact + 1e-5).abs() > LIMIT,
+            "{found:?}, not {exact}"
+        );
+    }
+}
+
+#[test]
+fn the_exact_method_says_what_it_cannot_measure() {
+    let weighted = family("cube", 2).1.with_density(Density::Exponential(vec![1.0; 2])).unwrap();
+    for (problem, cause) in
+        [(family("ball", 2).1, "polytope"), (weighted, "uniform density"), (family("cube", 13).1, "at most 12")]
+    {
+        let refusal = isotrope::integrate(&problem, &exactly(), &Control::default()).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
 #[test]
 fn a_flat_set_is_measured_in_its_hull() {
     let mut shares = Polytope::unnamed(vec![(0.0, INFINITY); 20]).unwrap();
@@ -224,6 +270,20 @@ fn moments_and_expectations_are_within_their_errors() {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_order_polytope_has_a_simplex_for_each_linear_extension(pairs in prop::collection::vec((0..6usize, 0..6usize), 0..9)) {
+        let pairs: Vec<_> = pairs.into_iter().filter(|(a, b)| a != b).map(|(a, b)| (a.min(b), a.max(b))).collect();
+        // The ways to list each subset first.
+        let mut ways = [1.0; 64];
+        for subset in 1..64usize {
+            let has = |element: usize| subset >> element & 1 == 1;
+            let may_end = |&last: &usize| has(last) && pairs.iter().all(|&(low, high)| low != last || !has(high));
+            ways[subset] = (0..6).filter(may_end).map(|last| ways[subset - (1 << last)]).sum();
+        }
+        let found = measure(&order_polytope(6, &pairs).into(), &exactly());
+        prop_assert!(score(&found, f64::ln(ways[63]) - log_factorial(6)).abs() < 1.0);
+    }
 
     #[test]
     fn an_image_has_the_volume_that_its_matrix_says(

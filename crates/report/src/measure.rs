@@ -87,7 +87,9 @@ impl Report {
             report.line("probability", in_words(probability));
             report.record(json!({ "log_probability": probability.log_value }));
         }
-        report.line("method", format!("{}, {}, seed {seed}", method.name(), counted(replicas, "replica")));
+        let sampled =
+            if replicas > 0 { format!(", {}, seed {seed}", counted(replicas, "replica")) } else { String::new() };
+        report.line("method", format!("{}{sampled}", method.name()));
         report.line("seconds", format!("{seconds:.2}"));
 
         let (ending, cause) = match status {

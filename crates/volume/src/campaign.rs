@@ -26,8 +26,6 @@ const ROOM_TO_SHARE: f64 = 16.0;
 const FORESIGHT: (f64, f64) = (10.0, 12.0);
 /// The run gives up after so many pilots in a row that have not lowered the variance by a third.
 const MOST_STALLS: usize = 3;
-/// About 2 ms, which even the smallest body gets.
-const LEAST_WORK: f64 = 1e7;
 /// A crew gets so many batches at a time, with at most this work in each, about a second.
 const CREW_BATCHES: (usize, f64) = (32, 5e9);
 
@@ -135,9 +133,8 @@ impl<'a> Campaign<'a> {
         }
         self.restart(costs.steps_for(wanted));
         let work = costs.work(self.state.steps.iter().copied());
-        let count = REPLICAS.0.max((LEAST_WORK / work) as usize);
-        let foreseen = (count as f64).max(wanted.exp_m1() / self.settings.error.powi(2));
-        self.state.measuring = Some(Measuring { work, wanted, count, foreseen });
+        let foreseen = (REPLICAS.0 as f64).max(wanted.exp_m1() / self.settings.error.powi(2));
+        self.state.measuring = Some(Measuring { work, wanted, count: REPLICAS.0, foreseen });
         Ok(())
     }
 

@@ -2,23 +2,25 @@
 //!
 //! A *replica* starts from an exact draw of a law whose mass is known, and follows a route of laws to the one that is
 //! wanted. It gathers a weight on the way, whose mean is exactly the integral, however slowly the walk mixes. Slow
-//! mixing only scatters the weights. Replicas are independent, so their scatter is an honest error.
+//! mixing only scatters the weights. Replicas are independent, so their scatter is an honest error. A polytope with
+//! few vertices is measured exactly instead.
 //!
 //! ```
 //! use isotrope_oracles::{Control, Factor, Law, Transform};
 //! use isotrope_volume::{Settings, integrate};
 //!
-//! // The cube [-1, 1]¹⁰, whose coordinates have the standard deviation 0.58.
-//! let cube = Law::independent(vec![Factor::between(-1.0, 1.0); 10]);
-//! let run = integrate(cube, Transform::uniform(vec![0.0; 10], 0.58), &Settings::default(), &Control::default())?;
+//! // The cube [-1, 1]²⁰, whose coordinates have the standard deviation 0.58.
+//! let cube = Law::independent(vec![Factor::between(-1.0, 1.0); 20]);
+//! let run = integrate(cube, Transform::uniform(vec![0.0; 20], 0.58), &Settings::default(), &Control::default())?;
 //! let volume = run.estimate.unwrap();
-//! assert!((volume.log_value - 1024f64.ln()).abs() < 5.0 * volume.std_error && volume.std_error < 0.1);
+//! assert!((volume.log_value - 20.0 * 2f64.ln()).abs() < 5.0 * volume.std_error && volume.std_error < 0.1);
 //! # Ok::<(), isotrope_walks::WalkError>(())
 //! ```
 
 mod campaign;
 mod entrance;
 mod estimate;
+mod exact;
 mod meter;
 mod replicas;
 mod routes;
@@ -27,7 +29,7 @@ mod schedule;
 use campaign::Campaign;
 pub use campaign::CampaignState;
 pub use estimate::LogEstimate;
-use isotrope_oracles::{Control, Law, Transform};
+use isotrope_oracles::{Control, Law, Target, Transform};
 use isotrope_walks::{Status, Support, WalkError};
 pub use replicas::{Batch, BatchReply, Replicas};
 use serde::{Deserialize, Serialize};
@@ -36,22 +38,26 @@ use serde::{Deserialize, Serialize};
 const LEAST_ERROR: f64 = 1e-5;
 /// With a smaller Dirichlet alpha, a noticeable part of the mass lies below the smallest number.
 const LEAST_ALPHA: f64 = 0.02;
+/// The work that `auto` gives to a sum over vertices, times the square of the error: about what replicas would take.
+const VERTEX_WORK: f64 = 1e4;
 
-/// The route from a known mass to the wanted one.
+/// How to measure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
-    /// The faster one for the body.
+    /// The fastest one for the body.
     #[default]
     Auto,
     /// A narrow Gaussian widens while the density takes its place.
     GaussianCooling,
     /// A ball grows until it holds the body. It needs the uniform density.
     Balls,
+    /// A sum over the vertices. It needs the uniform density on a polytope of up to 12 dimensions.
+    Exact,
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: [Self; 3] = [Self::Auto, Self::GaussianCooling, Self::Balls];
+    pub const ALL: [Self; 4] = [Self::Auto, Self::GaussianCooling, Self::Balls, Self::Exact];
 
     /// The name that users choose it by.
     pub fn name(self) -> &'static str {
@@ -59,6 +65,7 @@ impl Method {
             Self::Auto => "auto",
             Self::GaussianCooling => "gaussian-cooling",
             Self::Balls => "balls",
+            Self::Exact => "exact",
         }
     }
 }
@@ -138,6 +145,33 @@ pub fn integrate_with(
     }
 }
 
+/// The exact volume in round coordinates and its work, if that was asked for or is the fastest way.
+fn sum_over_vertices(
+    law: &Law,
+    transform: &Transform,
+    settings: &Settings,
+    control: &Control<'_>,
+) -> Result<Option<(LogEstimate, u64)>, WalkError> {
+    let most_work = match settings.method {
+        Method::Auto => (VERTEX_WORK / settings.error.powi(2)).min(exact::MOST_WORK),
+        Method::Exact => exact::MOST_WORK,
+        _ => return Ok(None),
+    };
+    let cause = if !(routes::is_uniform(law) && law.pieces.is_empty()) {
+        "the uniform density on a polytope that is given by its constraints".into()
+    } else if law.dimension() > exact::MOST_DIMENSIONS {
+        format!("a dimension of at most {}", exact::MOST_DIMENSIONS)
+    } else if let Some(found) = exact::volume(&Target::new(law, transform.clone()), most_work, control)? {
+        return Ok(Some(found));
+    } else {
+        "fewer vertices than this polytope has, or a sum over them that keeps its digits".into()
+    };
+    match settings.method {
+        Method::Exact => Err(WalkError::BadSetting(format!("the method `exact` needs {cause}; choose auto"))),
+        _ => Ok(None),
+    }
+}
+
 impl Run {
     /// Keeps what it has found, even if it is stopped.
     fn fill(
@@ -149,10 +183,19 @@ impl Run {
     ) -> Result<(), WalkError> {
         self.method = routes::choose(&law, &transform, settings, control)?;
         if law.dimension() == 0 {
-            (self.status, self.estimate) = (Status::Converged, Some(LogEstimate { log_value: 0.0, std_error: 0.0 }));
+            (self.status, self.method) = (Status::Converged, Method::Exact);
+            self.estimate = Some(LogEstimate { log_value: 0.0, std_error: 0.0 });
             return Ok(());
         }
         let log_determinant = transform.matrix.log_determinant();
+        // A run that goes on has already passed over the vertices.
+        if support.resumed.is_none()
+            && let Some((estimate, work)) = sum_over_vertices(&law, &transform, settings, control)?
+        {
+            (self.status, self.method, self.work) = (Status::Converged, Method::Exact, work);
+            self.estimate = Some(estimate.shifted(log_determinant));
+            return Ok(());
+        }
         let chosen = Settings { method: self.method, ..*settings };
         let Some(replicas) = Replicas::new(law, transform, &chosen, control)? else { return Ok(()) };
         let mut campaign = Campaign::new(&replicas, settings, support, control);

@@ -154,7 +154,7 @@ def volume(
 ) -> Volume:
     """Measures a body within its affine hull, until the standard error of the logarithm is `error` (default 0.1).
 
-    `method` is "auto", "gaussian-cooling" or "balls". The other options and the exceptions are those of `sample`.
+    `method` is "auto", "gaussian-cooling", "balls" or "exact". Other options and exceptions are those of `sample`.
     """
     return _measure(
         Volume, as_body(body), (str(method), error, False), (checkpoint, checkpoint_every, executor), common

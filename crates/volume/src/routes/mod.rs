@@ -39,7 +39,7 @@ pub(crate) trait Route: Send + Sync {
     ) -> Result<[f64; 2], WalkError>;
 }
 
-fn is_uniform(law: &Law) -> bool {
+pub(crate) fn is_uniform(law: &Law) -> bool {
     law.function.is_none() && law.powers.exponents.is_empty() && !law.factors.iter().any(|factor| factor.has_weight())
 }
 
