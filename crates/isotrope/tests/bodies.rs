@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use common::{departure, draw, with_walk};
 use isotrope::{
-    Control, Error, FalseGuarantee, Guarantee, Inspection, Mat, MembershipOracle, Options, Outcome, Problem, Region,
-    Rounding, SeparationOracle, families,
+    Control, Error, FalseGuarantee, Guarantee, Inspection, Mat, MembershipOracle, Options, Outcome, Polytope, Problem,
+    Region, Rounding, SeparationOracle, families,
 };
 use serde_json::{Value, json};
 use statrs::function::beta::beta_reg;
@@ -240,4 +240,17 @@ fn the_largest_ellipsoid_of_a_skewed_simplex_is_known() {
     let unskewed = faer::linalg::solvers::Solve::solve(&skew.partial_piv_lu(), &found.matrix);
     let expected = Mat::from_fn(N, N, |i, j| (f64::from(i == j) - 0.1) / 90.0);
     assert!((&unskewed * unskewed.transpose() - expected).norm_max() < 1e-8);
+}
+
+#[test]
+fn the_largest_ellipsoid_ignores_thousands_of_facets_that_miss_it() {
+    // They cut off the far corner of a triangle, so they move the centroid, but not the inscribed circle.
+    let mut set = Polytope::free(2).unwrap();
+    let sides = (0..3).map(|side| (f64::from(side) * 2.0 * PI / 3.0, 1.0));
+    for (angle, distance) in sides.chain((1..3000).map(|i| (f64::from(i) / 1500.0, 1.001))) {
+        set.add_row("", [(0, angle.cos()), (1, angle.sin())], f64::NEG_INFINITY, distance).unwrap();
+    }
+    let options = Options { rounding: Rounding::Ellipsoid, ..Options::default() };
+    let found = isotrope::round(&set.into(), &options, &Control::default()).unwrap().done().unwrap();
+    assert!((&found.matrix * found.matrix.transpose() - Mat::<f64>::identity(2, 2)).norm_max() < 1e-6);
 }

@@ -77,6 +77,31 @@ fn dense_programs_reach_their_planted_optimum_even_on_a_face() {
 }
 
 #[test]
+fn programs_with_very_many_rows_get_a_proof_of_each_kind() {
+    for tight in [5, 2, 30] {
+        let (problem, exact) = dense_program(5, 5000, tight, 1);
+        let solution = solve(&problem, Settings::default());
+        assert!(is_proved(&problem, &solution) && (solution.value - exact).abs() <= 1e-8 * exact.abs().max(1.0));
+    }
+    // Tangents of a parabola, and one row that no spread of the rows would take.
+    for (last, sense, status) in [
+        ((-INFINITY, 2.0), Sense::Minimize, Status::Optimal),
+        ((-INFINITY, 2.0), Sense::Maximize, Status::Optimal),
+        ((-INFINITY, -1.0), Sense::Minimize, Status::Infeasible),
+        ((1.0, INFINITY), Sense::Maximize, Status::Unbounded),
+    ] {
+        let mut set = Polytope::free(2).unwrap();
+        for at in (0..5001).map(|i| f64::from(i) / 1000.0 - 2.5) {
+            set.add_row("", [(0, -2.0 * at), (1, 1.0)], -at * at, INFINITY).unwrap();
+        }
+        set.add_row("last", [(1, 1.0)], last.0, last.1).unwrap();
+        let problem = linear(set, &[0.3, 1.0], sense);
+        let solution = solve(&problem, Settings::default());
+        assert!(solution.status == status && is_proved(&problem, &solution), "{:?}", solution.status);
+    }
+}
+
+#[test]
 fn a_tolerance_below_rounding_is_not_met() {
     let solution = solve(&dense_program(20, 60, 20, 1).0, Settings { tolerance: Some(1e-30), ..Settings::default() });
     assert_eq!(solution.status, Status::NotConverged);

@@ -1,6 +1,7 @@
 //! Linear programs by the sparse primal-dual solver. Its every answer is checked against the program as stated.
 
 mod quality;
+mod relaxation;
 
 use isotrope_interior_point::{Care, Reached, SolverError, minimize};
 use isotrope_oracles::{Control, Objective, Polytope, ProblemError, Sense, Subject};
@@ -21,7 +22,7 @@ pub(crate) fn solve(
 ) -> Result<Solution, Stop> {
     let nothing = Objective { terms: Vec::new(), constant: 0.0, sense: Sense::Minimize };
     let objective = objective.unwrap_or(&nothing);
-    let solution = follow_path(polytope, objective, Care::None, settings, control)?;
+    let solution = first_try(polytope, objective, settings, control)?;
     if solution.status != Status::NotConverged {
         return Ok(solution);
     }
@@ -83,11 +84,22 @@ fn decided<T>(outcome: Result<T, PrepareError>) -> Result<Option<T>, Stop> {
 /// The optimum of `objective` on `polytope`, to the default tolerance, without looking for the reason if none is found.
 pub fn quick_optimum(polytope: &Polytope, objective: &Objective, control: &Control<'_>) -> Option<f64> {
     let settings = Settings { method: Method::InteriorPoint, ..Settings::default() };
-    let found = follow_path(polytope, objective, Care::None, &settings, control)
-        .ok()
-        .filter(|found| found.status == Status::Optimal)?;
+    let found =
+        first_try(polytope, objective, &settings, control).ok().filter(|found| found.status == Status::Optimal)?;
     // The path only approaches an optimum of 0.
     Some(if found.value.abs() <= found.gap? { 0.0 } else { found.value })
+}
+
+fn first_try(
+    polytope: &Polytope,
+    objective: &Objective,
+    settings: &Settings,
+    control: &Control<'_>,
+) -> Result<Solution, Stop> {
+    let solve = |set: &Polytope| follow_path(set, objective, Care::None, settings, control);
+    // The path that is shown must be the central path of the stated program.
+    let relaxed = if settings.path { None } else { relaxation::by_few_rows(polytope, solve)? };
+    relaxed.map_or_else(|| solve(polytope), Ok)
 }
 
 fn follow_path(

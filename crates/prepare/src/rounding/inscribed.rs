@@ -16,6 +16,8 @@ use crate::PrepareError;
 /// The most facets that the method takes.
 pub const MOST_ELLIPSOID_FACETS: usize = 6000;
 const MOST_ITERATIONS: usize = 100;
+/// After so many rounds on a part of the facets, it takes them all.
+const MOST_ROUNDS: usize = 10;
 /// The error in the logarithm of the volume, for each dimension, at which the method stops.
 const GAP: f64 = 1e-9;
 /// A step goes at most this far toward a zero.
@@ -31,6 +33,44 @@ pub fn inscribed_ellipsoid(target: &Target, control: &Control<'_>) -> Result<Tra
     }
     // Every right-hand side is 1.
     let a = Mat::from_fn(m, n, |i, j| normals[(i, j)] / limits[i]);
+    // About `n² / 2` facets at most hold the ellipsoid. Those that cut deepest into the last one are added until none does.
+    let batch = n * n + m / 50 + 8;
+    let (mut found, mut is_kept) = ((Col::zeros(n), Mat::identity(n, n)), vec![false; m]);
+    for _ in 0..(m / (2 * batch)).min(MOST_ROUNDS) {
+        let mut facets: Vec<_> =
+            overlaps(&a, &found).into_iter().enumerate().filter(|facet| !is_kept[facet.0]).collect();
+        facets.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+        facets.iter().take(batch).for_each(|facet| is_kept[facet.0] = true);
+        let kept: Vec<_> = (0..m).filter(|&i| is_kept[i]).collect();
+        found = match largest_within(&Mat::from_fn(kept.len(), n, |i, j| a[(kept[i], j)]), control) {
+            // So few facets may leave the set open.
+            Err(PrepareError::Skewed) => continue,
+            outcome => outcome?,
+        };
+        if overlaps(&a, &found).iter().zip(&is_kept).all(|(&overlap, &kept)| kept || overlap <= 1.0) {
+            return Ok(transform(found));
+        }
+    }
+    largest_within(&a, control).map(transform)
+}
+
+/// A centre, and the lower factor of the inverse of a shape.
+type Ellipsoid = (Col<f64>, Mat<f64>);
+
+fn transform((centre, factor): Ellipsoid) -> Transform {
+    Transform::from_precision_factor(centre.iter().copied().collect(), factor.as_ref())
+}
+
+/// The greatest value of each row on the ellipsoid.
+fn overlaps(a: &Mat<f64>, (centre, factor): &Ellipsoid) -> Vec<f64> {
+    let mut solved = a.transpose().to_owned();
+    dense::solve_lower(factor.as_ref(), solved.as_mut());
+    (a * centre).iter().zip(solved.col_iter()).map(|(value, reach)| value + reach.norm_l2()).collect()
+}
+
+/// The largest ellipsoid in `{a x <= 1}`.
+fn largest_within(a: &Mat<f64>, control: &Control<'_>) -> Result<Ellipsoid, PrepareError> {
+    let (m, n) = a.shape();
     let ellipsoid = |y: &Col<f64>| {
         let mut precision = Mat::zeros(n, n);
         dense::add_lower_gram(precision.as_mut(), Mat::from_fn(n, m, |j, i| y[i].sqrt() * a[(i, j)]).as_ref(), 1.0);
@@ -44,11 +84,11 @@ pub fn inscribed_ellipsoid(target: &Target, control: &Control<'_>) -> Result<Tra
     for _ in 0..MOST_ITERATIONS {
         control.check()?;
         let (h, factor, solved) = ellipsoid(&y)?;
-        let (u, slack) = (Col::from_fn(m, |i| y[i] * h[i]), Col::<f64>::ones(m) - &a * &x);
+        let (u, slack) = (Col::from_fn(m, |i| y[i] * h[i]), Col::<f64>::ones(m) - a * &x);
         let (gap, imbalance) = (u.transpose() * &z, &solved * &u);
         let overlap = (0..m).map(|i| h[i] / slack[i]).fold(0.0, f64::max);
         if gap.max(imbalance.norm_l2()) <= GAP * n as f64 && overlap <= 1.0 + GAP {
-            return Ok(Transform::from_precision_factor(x.iter().copied().collect(), (factor * overlap).as_ref()));
+            return Ok((x, factor * overlap));
         }
         // The derivatives of `-h` and of `u` by `y`.
         let mut fall = dense::product(solved.transpose(), solved.as_ref());
@@ -62,7 +102,7 @@ pub fn inscribed_ellipsoid(target: &Target, control: &Control<'_>) -> Result<Tra
         let balance = a.transpose() * &changes;
         let dx = balance.subcols(0, n).partial_piv_lu().solve(-(a.transpose() * &u + balance.col(n)));
         let along = |of: &Mat<f64>| of.subcols(0, n) * &dx + of.col(n);
-        let (dy, du, closing) = (along(&weights), along(&changes), &a * &dx);
+        let (dy, du, closing) = (along(&weights), along(&changes), a * &dx);
         let dz = Col::from_fn(m, |i| centring[i] - z[i] / u[i] * du[i]);
         let fastest =
             (0..m).flat_map(|i| [-dy[i] / y[i], -dz[i] / z[i], closing[i] / slack[i]]).fold(CAUTION, f64::max);
