@@ -55,7 +55,7 @@ impl Job {
                 isotrope::sample(&problem()?, &options, control)?;
             }
             "volume" => {
-                let method = VolumeMethod::ALL.into_iter().find(|method| method.name() == self.choice);
+                let method = isotrope::by_name(&VolumeMethod::ALL, VolumeMethod::name, &self.choice);
                 let options =
                     VolumeOptions { method: method.ok_or("no such method")?, seed, ..VolumeOptions::default() };
                 isotrope::volume(&problem()?, &options, control)?;
@@ -64,7 +64,7 @@ impl Job {
                 isotrope::integrate(&problem()?, &VolumeOptions { seed, ..VolumeOptions::default() }, control)?;
             }
             "optimize" => {
-                let method = OptimizeMethod::ALL.into_iter().find(|method| method.name() == self.choice);
+                let method = isotrope::by_name(&OptimizeMethod::ALL, OptimizeMethod::name, &self.choice);
                 let options =
                     OptimizeOptions { method: method.ok_or("no such method")?, seed, ..OptimizeOptions::default() };
                 isotrope::optimize(&problem()?, &options, control)?;

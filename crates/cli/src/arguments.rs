@@ -241,9 +241,8 @@ pub(crate) struct OptimizeArguments {
 
 /// Parses the `name` of one of `all`.
 fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(move |text| {
-        all.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(&text)).ok_or("no such name")
-    })
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice)))
+        .try_map(move |text| isotrope::by_name(all, name, &text).ok_or("no such name"))
 }
 
 fn walk_names() -> String {

@@ -49,10 +49,10 @@ fn all_lagged_products(chains: &[f64], length: usize) -> Vec<f64> {
 }
 
 /// The ESS of the series that is 1 at the places `ones` and 0 elsewhere.
-pub(crate) fn indicator_ess(ones: &[u32], chains: usize, length: usize) -> f64 {
+pub(crate) fn indicator_ess(ones: impl Iterator<Item = usize> + Clone, chains: usize, length: usize) -> f64 {
     let words = length / 64 + 2;
     let (mut bits, mut means) = (vec![0u64; chains * words], vec![0.0; chains]);
-    for &place in ones {
+    for place in ones.clone().map(|place| place as u32) {
         let (chain, draw) = ((place / length as u32) as usize, (place % length as u32) as usize);
         bits[chain * words + draw / 64] |= 1 << (draw % 64);
     }
@@ -73,7 +73,7 @@ pub(crate) fn indicator_ess(ones: &[u32], chains: usize, length: usize) -> f64 {
     };
     Variances::new(&means, spread, length).ess(autocovariance).unwrap_or_else(|| {
         let mut series = vec![0.0; chains * length];
-        ones.iter().for_each(|&place| series[place as usize] = 1.0);
+        ones.for_each(|place| series[place] = 1.0);
         let variances = centre(&mut series, length);
         centred_ess(&series, length, variances)
     })

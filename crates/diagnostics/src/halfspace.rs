@@ -58,8 +58,8 @@ impl Halfspaces {
         for first in (0..count).step_by(64) {
             let places: Vec<_> =
                 (first..count.min(first + 64)).map(|t| t * total / count).map(|t| (t / length, t % length)).collect();
-            let draws = Mat::from_fn(places.len(), variables, |t, variable| value(places[t].0, places[t].1, variable));
-            dense::multiply(heights.subrows_mut(first, places.len()), draws.as_ref(), self.normals.as_ref());
+            let draws = Mat::from_fn(variables, places.len(), |variable, t| value(places[t].0, places[t].1, variable));
+            dense::multiply(heights.subrows_mut(first, places.len()), draws.transpose(), self.normals.as_ref());
         }
         let most = (0..heights.ncols()).map(|k| greatest_lead(heights.col_as_slice_mut(k))).max().unwrap_or(0);
         most as f64 / (count / 2) as f64

@@ -18,7 +18,8 @@ mod ess;
 mod halfspace;
 mod isoperimetry;
 mod limit;
-mod ranks;
+mod order;
+mod scores;
 mod series;
 
 pub use halfspace::Halfspaces;

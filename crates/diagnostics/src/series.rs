@@ -1,10 +1,11 @@
 //! All diagnostics of a series from one sort.
 
-use isotrope_linalg_kernels::passes::sum;
+use isotrope_linalg_kernels::passes::{range, sum};
 use rayon::prelude::*;
 
 use crate::autocovariance::{centre, centred_ess, indicator_ess};
-use crate::ranks::{NormalScores, Sorted};
+use crate::order::Order;
+use crate::scores::NormalScores;
 
 /// How well the chains have explored one variable. All three are NaN for a series that is constant, is not finite,
 /// or has under four draws in a chain.
@@ -56,45 +57,43 @@ pub fn diagnose(
 #[derive(Default)]
 struct Workspace {
     series: Vec<f64>,
-    sorted: Sorted,
-    folded: Sorted,
+    order: Order,
 }
 
 impl Workspace {
     fn diagnose(&mut self, scores: &NormalScores, chains: usize, length: usize) -> Diagnosis {
-        let Self { series, sorted, folded } = self;
-        if !sum(series).is_finite() || series.iter().all(|&value| value == series[0]) {
+        let Self { series, order } = self;
+        let Some(range) = sum(series).is_finite().then(|| range(series)).filter(|range| range.0 < range.1) else {
             return Diagnosis::UNDEFINED;
-        }
+        };
         let half = length / 2;
+        order.sort(series, range);
+        let quantiles = tail_quantiles(series, order);
         // Splitting drops the middle draw of an odd chain, but the quantiles still count it.
-        let odd_quantiles = (length % 2 == 1).then(|| {
-            sorted.sort(series);
+        if length % 2 == 1 {
             let mut places = 0..;
             series.retain(|_| places.next().is_some_and(|place| place % length != half));
-            tail_quantiles(&sorted.values)
-        });
-        sorted.sort(series);
-        let [low, high] = odd_quantiles.unwrap_or_else(|| tail_quantiles(&sorted.values));
-        let up_to = |quantile: f64| sorted.values.partition_point(|&value| value <= quantile);
+            order.sort(series, range);
+        }
+        let [low, high] = quantiles.map(|quantile| order.count_up_to(series, quantile));
         // An indicator and its complement have the same ESS, and the rare one is quicker to write down.
-        let tails = [&sorted.places[..up_to(low)], &sorted.places[up_to(high)..]];
-        let [low_ess, high_ess] = tails.map(|ones| indicator_ess(ones, 2 * chains, half));
+        let [low_ess, high_ess] =
+            [0..low, high..series.len()].map(|ranks| indicator_ess(order.places(ranks), 2 * chains, half));
 
-        scores.assign(sorted, series);
-        let bulk = centre(series, half);
-        let bulk_ess = centred_ess(series, half, bulk);
-        folded.fold(sorted);
-        scores.assign(folded, series);
-        Diagnosis { rhat: bulk.rhat().max(centre(series, half).rhat()), bulk_ess, tail_ess: low_ess.min(high_ess) }
+        let normal = scores.assign(order);
+        let bulk = centre(normal, half);
+        let bulk_ess = centred_ess(normal, half, bulk);
+        order.fold(series);
+        let folded = centre(scores.assign(order), half);
+        Diagnosis { rhat: bulk.rhat().max(folded.rhat()), bulk_ess, tail_ess: low_ess.min(high_ess) }
     }
 }
 
 /// The 5% and 95% quantiles, interpolated as R's default does.
-fn tail_quantiles(sorted: &[f64]) -> [f64; 2] {
+fn tail_quantiles(values: &[f64], order: &Order) -> [f64; 2] {
     [0.05, 0.95].map(|share| {
-        let rank = sorted.len() as f64 * share + (1.0 - share);
+        let rank = values.len() as f64 * share + (1.0 - share);
         let (below, weight) = (rank as usize, rank.fract());
-        (1.0 - weight) * sorted[below - 1] + weight * sorted[below]
+        (1.0 - weight) * values[order.place(below - 1)] + weight * values[order.place(below)]
     })
 }

@@ -118,7 +118,9 @@ fn draws_come_back_from_every_format() {
     let chains =
         Vec::from_iter((0..2).map(|c| Vec::from_iter((0..4).map(|t| Vec::from_iter((0..3).map(|j| value(c, t, j)))))));
     let (folder, names) = (tempfile::tempdir().unwrap(), ["=1+1", "draw", "a,b"].map(String::from));
-    let fill = |chain, draw, values: &mut [f64]| (0..3).for_each(|j| values[j] = value(chain, draw, j));
+    let fill = |chain, draws: std::ops::Range<usize>, values: &mut [f64]| {
+        (0..values.len()).for_each(|k| values[k] = value(chain, draws.start + k / 3, k % 3))
+    };
     for name in ["out.csv", "out.parquet"] {
         let path = folder.path().join(name);
         Output::new(&path).unwrap().write(&Table { names: &names, chain_lengths: &[4, 4], fill: &fill }).unwrap();

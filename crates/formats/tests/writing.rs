@@ -1,6 +1,7 @@
 //! Draws are written whole and exactly, and read back as starting points.
 
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
 use isotrope_formats::{Output, Table, read_points};
@@ -9,7 +10,8 @@ use proptest::test_runner::RngSeed;
 
 fn write(path: &Path, names: &[String], chains: &[&[Vec<f64>]]) {
     let chain_lengths: Vec<_> = chains.iter().map(|chain| chain.len()).collect();
-    let fill = |chain: usize, draw: usize, values: &mut [f64]| values.copy_from_slice(&chains[chain][draw]);
+    let fill =
+        |chain: usize, draws: Range<usize>, values: &mut [f64]| values.copy_from_slice(&chains[chain][draws].concat());
     Output::new(path).unwrap().write(&Table { names, chain_lengths: &chain_lengths, fill: &fill }).unwrap();
 }
 

@@ -1,11 +1,12 @@
 //! Draws in the user's own variables.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use isotrope_formats::Table;
 use isotrope_prepare::VariableMap;
-use rayon::prelude::*;
+use isotrope_walks::Draws;
 
 use crate::{Diagnosis, Error, Fault, Findings, Insight, Objective, Output, Points, Run};
 
@@ -134,12 +135,24 @@ impl Sample {
 
     /// The same in one vector, on the current rayon pool.
     pub fn to_vec(&self) -> Vec<f64> {
-        let (places, width): (Vec<_>, _) = (self.places().collect(), self.names.len());
-        let mut values = vec![0.0; places.len() * width];
-        values.par_chunks_mut(width).zip(places).with_min_len(1 + 20_000 / width).for_each(|(point, (chain, draw))| {
-            point.iter_mut().enumerate().for_each(|(j, x)| *x = self.value(chain, draw, j));
-        });
-        values
+        self.with_table(&Vec::from_iter(0..self.names.len()), |table| table.to_vec())
+    }
+
+    /// Lets `read` see the draws of some variables.
+    fn with_table<T>(&self, variables: &[usize], read: impl FnOnce(&Table<'_>) -> T) -> T {
+        let fill = |chain, draws: Range<usize>, points: &mut [f64]| {
+            for stretch in Draws::stretches(draws.clone()) {
+                let points =
+                    &mut points[(stretch.start - draws.start) * variables.len()..][..stretch.len() * variables.len()];
+                for (column, &j) in variables.iter().enumerate() {
+                    let series = self.variables.series_of(j).map(|k| self.run.draws.values(chain, stretch.clone(), k));
+                    let places = points.chunks_exact_mut(variables.len()).map(|point| &mut point[column]);
+                    self.variables.copy(j, series.unwrap_or_default(), places);
+                }
+            }
+        };
+        let names: Vec<_> = variables.iter().map(|&j| self.names[j].clone()).collect();
+        read(&Table { names: &names, chain_lengths: &self.chain_lengths(), fill: &fill })
     }
 
     fn places(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
@@ -199,10 +212,6 @@ impl Sample {
 
     /// The same for only these variables, in this order.
     pub fn write_variables(&self, output: &Output, variables: &[usize]) -> Result<(), Error> {
-        let names: Vec<_> = variables.iter().map(|&j| self.names[j].clone()).collect();
-        let fill = |chain, draw, values: &mut [f64]| {
-            values.iter_mut().zip(variables).for_each(|(x, &j)| *x = self.value(chain, draw, j))
-        };
-        Ok(output.write(&Table { names: &names, chain_lengths: &self.chain_lengths(), fill: &fill })?)
+        Ok(self.with_table(variables, |table| output.write(table))?)
     }
 }

@@ -75,7 +75,7 @@ pub use isotrope_oracles::{
     Answer, Barrier, BarrierOracle, Body, Chords, Closures, Constraint, Control, Density, FalseGuarantee,
     FunctionOracle, Gaussian, Guarantee, Halt, MembershipOracle, Objective, OracleError, Origin, Outline, Polytope,
     Problem, ProblemError, Progress, Reflection, Region, Sense, SeparationOracle, Side, Stage, Subject, Target,
-    families, short_number,
+    by_name, families, short_number,
 };
 use isotrope_prepare::PrepareError;
 pub use isotrope_prepare::{Conflict, Findings, Rounding};

@@ -33,7 +33,7 @@ pub use echelon::{Echelon, Elimination, Leftover, Pivots};
 pub use ellipsoid::Ellipsoid;
 pub use inexact::Inexact;
 pub use lanes::Lanes;
-pub use normal::NormalEquations;
+pub use normal::{NormalEquations, normal_equations};
 pub use parallel_rows::{Multiple, parallel_rows};
 pub use quadrature::gauss_legendre;
 pub use saddle::{SaddleSolution, SaddleSolver, Sides};

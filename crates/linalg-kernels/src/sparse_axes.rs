@@ -52,12 +52,33 @@ impl SparseAxis<'_> {
     /// The range `(back, ahead)` of moves that keep the row `values` within their limits.
     #[inline(always)]
     pub fn chord(self, values: &[f64]) -> (f64, f64) {
-        let narrowed = |(back, ahead): (f64, f64), Crossing { row, reciprocal, limits, .. }: &Crossing| {
-            let (behind, before) = ((limits.0 - values[*row]) * reciprocal, (limits.1 - values[*row]) * reciprocal);
-            // Plain comparisons compile to one instruction each, where `max` and `min` also test for NaN.
-            (if back > behind { back } else { behind }, if ahead < before { ahead } else { before })
-        };
-        self.0.iter().fold((f64::NEG_INFINITY, f64::INFINITY), narrowed)
+        let ([back], [ahead]) = self.chords([values]);
+        (back, ahead)
+    }
+
+    #[inline(always)]
+    fn chords<const N: usize>(self, points: [&[f64]; N]) -> ([f64; N], [f64; N]) {
+        let (mut back, mut ahead) = ([f64::NEG_INFINITY; N], [f64::INFINITY; N]);
+        for Crossing { row, reciprocal, limits, .. } in self.0 {
+            let values: [_; N] = std::array::from_fn(|k| points[k][*row]);
+            for k in 0..N {
+                let (behind, before) = ((limits.0 - values[k]) * reciprocal, (limits.1 - values[k]) * reciprocal);
+                // Plain comparisons compile to one instruction each, where `max` and `min` also test for NaN.
+                back[k] = if back[k] > behind { back[k] } else { behind };
+                ahead[k] = if ahead[k] < before { ahead[k] } else { before };
+            }
+        }
+        (back, ahead)
+    }
+
+    /// Moves the row values of each of some `points` to its own share of the way along its chord.
+    #[inline(always)]
+    pub fn slide<const N: usize>(self, points: &mut [&mut [f64]; N], shares: [f64; N]) {
+        let (back, ahead) = self.chords::<N>(std::array::from_fn(|k| &*points[k]));
+        let distances: [_; N] = std::array::from_fn(|k| back[k] + shares[k] * (ahead[k] - back[k]));
+        for (row, rate) in self.rates() {
+            (0..N).for_each(|k| points[k][row] += distances[k] * rate);
+        }
     }
 
     /// Moves the row `values` by `distance`.

@@ -2,23 +2,26 @@
 
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Col, Mat};
-use isotrope_linalg_kernels::{NormalEquations, SparseRows};
+use isotrope_linalg_kernels::{SparseRows, normal_equations};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
-    /// Few entries leave the whole factor sparse, and more give it a dense tail.
+    /// Few entries leave the whole factor sparse, and more give it a dense tail. A tall matrix has a factor of low rank.
     #[test]
-    fn solves_determinants_and_leverages_match(seed: u64, m in 1..120usize, entries in 0..7usize) {
-        let (mut rng, n) = (ChaCha8Rng::seed_from_u64(seed), 2 * m + 3);
+    fn solves_determinants_and_leverages_match(seed: u64, m in 1..120usize, entries in 0..7usize, tall: bool) {
+        let (mut rng, n) = (ChaCha8Rng::seed_from_u64(seed), m + if tall { 4 } else { m + 3 });
         let row = |i: usize| (0..entries).map(|_| (rng.random_range(m..n), rng.random_range(-2.0..2.0))).chain([(i, 1.0)]).collect::<Vec<_>>();
-        let equations = NormalEquations::new(&SparseRows::from_rows(n, (0..m).map(row))).unwrap();
+        let given = SparseRows::from_rows(n, (0..m).map(row));
         let scales: Vec<f64> = (0..n).map(|_| rng.random_range(0.1..3.0)).collect();
-        let matrix = equations.rows().to_matrix();
+        let equations = normal_equations(&given, &scales, || Ok::<_, ()>(())).unwrap().unwrap();
+        let (matrix, given) = (equations.rows().to_matrix(), given.to_matrix());
+        let restated = &given * matrix.transpose() * (&matrix * matrix.transpose()).llt(faer::Side::Lower).unwrap().inverse() * &matrix;
+        prop_assert!((restated - given).norm_max() < 1e-9);
         let scaled = Mat::from_fn(m, n, |i, j| matrix[(i, j)] * scales[j]);
         let dense = (&scaled * scaled.transpose()).llt(faer::Side::Lower).unwrap();
 

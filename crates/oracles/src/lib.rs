@@ -19,6 +19,7 @@ mod affine;
 mod blueprint;
 mod bodies;
 mod body;
+mod choice;
 mod closures;
 mod constrained;
 mod control;
@@ -39,6 +40,7 @@ pub use affine::{Affine, Piece};
 pub use blueprint::{Blueprint, Closures, HullBlueprint, ProblemBlueprint, RegionBlueprint};
 pub use bodies::Ball;
 pub use body::{Barrier, Body, Chords, OracleError, Outline, Reflection};
+pub use choice::by_name;
 pub use closures::{
     Answer, BarrierOracle, FalseGuarantee, FunctionOracle, Guarantee, MembershipOracle, SeparationOracle,
 };

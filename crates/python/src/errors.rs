@@ -1,6 +1,6 @@
 //! From errors to exceptions.
 
-use isotrope::{Error, FalseGuarantee, OracleError};
+use isotrope::{Error, FalseGuarantee, OracleError, by_name};
 use pyo3::import_exception;
 use pyo3::prelude::*;
 
@@ -30,7 +30,7 @@ pub fn raise(error: impl Into<Error>) -> PyErr {
 pub fn named<T: Copy>(noun: &str, given: Option<&str>, all: &[T], name: fn(T) -> &'static str) -> PyResult<Option<T>> {
     let find = |given: &str| {
         let names = || all.iter().map(|&choice| name(choice)).collect::<Vec<_>>().join(", ");
-        let found = all.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(&given.replace('_', "-")));
+        let found = by_name(all, name, given);
         found.ok_or_else(|| InputError::new_err(format!("there is no {noun} `{given}`; choose one of {}", names())))
     };
     given.map(find).transpose()

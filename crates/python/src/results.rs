@@ -1,5 +1,6 @@
 //! Reports, and draws that have come back from NumPy.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use isotrope::conditions::Names;
@@ -147,9 +148,11 @@ pub fn write(
     detached(py, None, || {
         let columns =
             variables.map_or(Ok((0..names.len()).collect()), |variables| Names::new(names).select(&variables))?;
-        let fill = |chain: usize, draw, values: &mut [f64]| {
-            let point = points.row(starts[chain] + draw);
-            values.iter_mut().zip(&columns).for_each(|(value, &j)| *value = point[j]);
+        let fill = |chain: usize, draws: Range<usize>, values: &mut [f64]| {
+            for (draw, values) in draws.zip(values.chunks_mut(columns.len().max(1))) {
+                let point = points.row(starts[chain] + draw);
+                values.iter_mut().zip(&columns).for_each(|(value, &j)| *value = point[j]);
+            }
         };
         let names: Vec<_> = columns.iter().map(|&j| names[j].clone()).collect();
         Ok(Output::new(path)?.write(&isotrope::Table { names: &names, chain_lengths: lengths, fill: &fill })?)

@@ -1,5 +1,7 @@
 //! Walks by name.
 
+use std::cmp::Reverse;
+
 use isotrope_oracles::{OracleError, Target};
 
 use crate::{BallWalk, Billiard, Bouncy, Coordinate, Dikin, GridWalk, HitAndRun, ReflectiveHmc, Walk, WalkError};
@@ -13,6 +15,8 @@ pub enum Fit {
     Able,
     /// It may also be the fastest, so `auto` tries it.
     Promising,
+    /// It is probably the fastest. `auto` tries it first, and soon drops a walk that trails it.
+    Likeliest,
 }
 
 impl Fit {
@@ -86,10 +90,9 @@ impl Registry {
             self.0.iter().copied().filter(move |factory| target.dimension() == 0 || (factory.fit)(target) >= least)
         };
         let chosen: Vec<_> = if name.eq_ignore_ascii_case("auto") {
-            // A Dirichlet density is drawn exactly along sparse axes, and a walk that trails the first is soon dropped.
-            let leads = |name| name == Coordinate::FACTORY.name && target.has_sparse_axes() && !target.is_quadratic();
-            let (first, others): (Vec<_>, _) = fitting(Fit::Promising).partition(|factory| leads(factory.name));
-            [first, others].concat()
+            let mut promising: Vec<_> = fitting(Fit::Promising).collect();
+            promising.sort_by_key(|factory| Reverse((factory.fit)(target)));
+            promising
         } else {
             fitting(Fit::Able).filter(|factory| factory.name.eq_ignore_ascii_case(name)).collect()
         };

@@ -14,35 +14,15 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::types::Type;
 use rayon::prelude::*;
 
-use super::Destination;
+use super::table::Task;
+use super::{Destination, Table};
 use crate::source::is_stream;
 use crate::{Fault, FileError};
 
 /// The numbers in a row group of a Parquet file, and its fewest rows.
 const GROUP: (usize, usize) = (8_000_000, 256);
-/// The numbers that one task formats, and the tasks whose text is held at once.
-const TASK_NUMBERS: usize = 20_000;
+/// The tasks whose text is held at once.
 const TASKS: usize = 32;
-
-/// Draws to write. They are asked for one at a time, so the whole table need never be in memory.
-pub struct Table<'a> {
-    /// The names of the variables.
-    pub names: &'a [String],
-    /// The number of draws in each chain.
-    pub chain_lengths: &'a [usize],
-    /// `fill(chain, draw, values)` writes one draw.
-    pub fill: &'a (dyn Fn(usize, usize, &mut [f64]) + Sync),
-}
-
-impl Table<'_> {
-    fn rows(&self) -> Vec<(usize, usize)> {
-        self.chain_lengths
-            .iter()
-            .enumerate()
-            .flat_map(|(chain, &length)| (0..length).map(move |draw| (chain, draw)))
-            .collect()
-    }
-}
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
@@ -88,25 +68,23 @@ fn write_csv(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
     )?;
     header.flush()?;
     drop(header);
-    let (task_rows, rows) = (TASK_NUMBERS.div_ceil(table.names.len().max(1)), table.rows());
     let [mut texts, mut ready] = [0; 2].map(|_| vec![Vec::new(); TASKS]);
     // One batch is written while the next is formatted.
-    for batch in rows.chunks(task_rows * TASKS).chain([&[][..]]) {
+    for batch in table.tasks().chunks(TASKS).chain([&[][..]]) {
         texts.iter_mut().for_each(Vec::clear);
-        let format =
-            || batch.par_chunks(task_rows).zip(&mut texts).for_each(|(rows, text)| format_rows(table, rows, text));
+        let format = || batch.par_iter().zip(&mut texts).for_each(|(task, text)| format_rows(table, task, text));
         rayon::join(|| ready.iter().try_for_each(|text: &Vec<u8>| file.write_all(text)), format).0?;
         std::mem::swap(&mut texts, &mut ready);
     }
     Ok(())
 }
 
-fn format_rows(table: &Table<'_>, rows: &[(usize, usize)], text: &mut Vec<u8>) {
-    let (mut values, mut digits) = (vec![0.0; table.names.len()], zmij::Buffer::new());
-    for &(chain, draw) in rows {
-        (table.fill)(chain, draw, &mut values);
+fn format_rows(table: &Table<'_>, task @ (chain, draws): &Task, text: &mut Vec<u8>) {
+    let (mut points, width, mut digits) = (Vec::new(), table.names.len(), zmij::Buffer::new());
+    table.gather(std::slice::from_ref(task), &mut points);
+    for (row, draw) in draws.clone().enumerate() {
         let _ = write!(text, "{chain},{draw}");
-        for &value in &values {
+        for &value in &points[row * width..][..width] {
             text.push(b',');
             text.extend_from_slice(digits.format(value).as_bytes());
         }
@@ -115,13 +93,13 @@ fn format_rows(table: &Table<'_>, rows: &[(usize, usize)], text: &mut Vec<u8>) {
 }
 
 fn write_npy(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
-    let (rows, mut values) = (table.rows(), vec![0.0; table.names.len()]);
+    let (shape, mut points) = ([table.chain_lengths.iter().sum(), table.names.len()], Vec::new());
     // The library gives the header. Its writer would take a dynamic call for each number.
     let options = npyz::WriteOptions::<f64>::new().default_dtype();
-    drop(options.shape(&[rows.len() as u64, values.len() as u64]).writer(&mut *file).begin_nd()?);
-    for (chain, draw) in rows {
-        (table.fill)(chain, draw, &mut values);
-        file.write_all(bytemuck::cast_slice(&values))?;
+    drop(options.shape(&shape.map(|size| size as u64)).writer(&mut *file).begin_nd()?);
+    for task in table.tasks() {
+        table.gather(&[task], &mut points);
+        file.write_all(bytemuck::cast_slice(&points))?;
     }
     Ok(())
 }
@@ -136,12 +114,12 @@ fn write_parquet(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
         WriterProperties::builder().set_dictionary_enabled(false).set_statistics_enabled(EnabledStatistics::None);
     let mut writer = SerializedFileWriter::new(file, schema.into(), plain.build().into())?;
     let (width, mut values) = (table.names.len(), Vec::new());
-    for rows in table.rows().chunks((GROUP.0 / width).max(GROUP.1)) {
-        values.resize(rows.len() * width, 0.0);
-        values.par_chunks_mut(width).zip(rows).for_each(|(values, &(chain, draw))| (table.fill)(chain, draw, values));
+    for tasks in table.tasks().chunks((GROUP.0 / width).max(GROUP.1).div_ceil(table.task_draws())) {
+        table.gather(tasks, &mut values);
+        let rows = tasks.iter().flat_map(|(chain, draws)| draws.clone().map(|draw| (*chain as i64, draw as i64)));
         let mut group = writer.next_row_group()?;
-        write_column::<Int64Type>(&mut group, rows.iter().map(|row| row.0 as i64))?;
-        write_column::<Int64Type>(&mut group, rows.iter().map(|row| row.1 as i64))?;
+        write_column::<Int64Type>(&mut group, rows.clone().map(|row| row.0))?;
+        write_column::<Int64Type>(&mut group, rows.map(|row| row.1))?;
         (0..width)
             .try_for_each(|j| write_column::<DoubleType>(&mut group, values[j..].iter().step_by(width).copied()))?;
         group.close()?;

@@ -43,7 +43,7 @@ pub fn write_problem(
     format: Option<ProblemFormat>,
 ) -> Result<Vec<String>, FileError> {
     let (polytope, extension) = (problem.polytope(), to.path().extension().unwrap_or_default());
-    let named = ProblemFormat::ALL.into_iter().find(|format| extension.eq_ignore_ascii_case(format.name()));
+    let named = isotrope_oracles::by_name(&ProblemFormat::ALL, ProblemFormat::name, &extension.to_string_lossy());
     let refuse = |cause: &str| Fault::new(cause).in_file(to.path());
     let format = (format.or(named).or(to.is_stream().then_some(ProblemFormat::Json)))
         .ok_or_else(|| refuse("the name of the output must end in .json, .ine or .mps"))?;

@@ -9,6 +9,10 @@ use super::Walls;
 use super::chord::AddScaled;
 use super::leg::{ARCS, Force, Leg, PARABOLAS, STRAIGHT, fused_pass};
 
+/// So many paths take turns if they have at most so many rows. Longer ones go in pairs, to stay in the first cache.
+const TOGETHER: usize = 4;
+const SHORT: usize = 384;
+
 /// Where the products between the rows come from. Both matrices are stored by padded columns.
 #[derive(Debug)]
 pub enum Normals<'a> {
@@ -40,8 +44,8 @@ pub struct Path<'a> {
 
 /// Flies each path to its end, or until it would reflect more than `cap` times.
 ///
-/// Paths go in pairs that take turns: each reflection waits for a long chain of dependent
-/// instructions, and the other path's pass fills that wait. No path's result depends on its partner.
+/// Paths take turns: each reflection waits for a long chain of dependent instructions, and the passes of the others
+/// fill that wait. No path's result depends on its partners.
 #[inline]
 pub fn fly(normals: Normals<'_>, paths: &mut [Path<'_>], cap: u64) {
     Arch::new().dispatch(Flights::<STRAIGHT> { normals, paths, force: Force::default(), cap });
@@ -100,21 +104,25 @@ impl<const MOTION: u8> WithSimd for Flights<'_, '_, MOTION> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { mut normals, paths, force, cap } = self;
-        for pair in paths.chunks_mut(2) {
-            let mut legs = [0, 1].map(|k| (k < pair.len()).then_some(Leg::NONE));
-            while legs.iter().any(Option::is_some) {
-                for (path, next) in pair.iter_mut().zip(&mut legs) {
-                    let Some(leg) = next.take() else { continue };
-                    let normal = normals.column(simd, leg.wall, path.values.len());
-                    let hit = fused_pass::<S, MOTION>(simd, normal, path, leg, force);
-                    let leg = match MOTION {
-                        ARCS => Leg::arc(path, force.stiffness, hit),
-                        PARABOLAS => Leg::parabola(path, force.gravity, hit),
-                        _ => Leg::straight(simd, path, hit),
-                    };
-                    path.reflections += u64::from(leg.is_some());
-                    *next = leg.filter(|_| path.reflections <= cap);
+        let short = paths.first().is_some_and(|path| path.values.len() <= SHORT);
+        for group in paths.chunks_mut(if short { TOGETHER } else { 2 }) {
+            let mut flying: [_; TOGETHER] = std::array::from_fn(|path| (path, Leg::NONE));
+            let (mut left, mut turn) = (group.len(), 0);
+            while left > 0 {
+                let (path, leg) = (&mut group[flying[turn].0], flying[turn].1);
+                let normal = normals.column(simd, leg.wall, path.values.len());
+                let hit = fused_pass::<S, MOTION>(simd, normal, path, leg, force);
+                let leg = match MOTION {
+                    ARCS => Leg::arc(path, force.stiffness, hit),
+                    PARABOLAS => Leg::parabola(path, force.gravity, hit),
+                    _ => Leg::straight(simd, path, hit),
+                };
+                path.reflections += u64::from(leg.is_some());
+                match leg.filter(|_| path.reflections <= cap) {
+                    Some(leg) => (flying[turn].1, turn) = (leg, turn + 1),
+                    None => (flying[turn], left) = (flying[left - 1], left - 1),
                 }
+                turn = std::hint::select_unpredictable(turn < left, turn, 0);
             }
         }
     }

@@ -11,6 +11,9 @@ pub(super) const STRAIGHT: u8 = 0;
 pub(super) const ARCS: u8 = 1;
 pub(super) const PARABOLAS: u8 = 2;
 
+/// The time to a wall that is never hit.
+const NEVER: f64 = 1e150;
+
 /// What bends arcs, and what bends parabolas.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Force<'a> {
@@ -77,7 +80,7 @@ impl Leg {
     }
 }
 
-/// A hit in each lane. Its time is `slack / speed`, and is compared by cross-multiplication, since division is slow.
+/// A hit in each lane. Its time is `slack / speed`.
 #[derive(Clone, Copy)]
 struct Hits<S: Simd> {
     slack: S::f64s,
@@ -96,16 +99,14 @@ impl<S: Simd> Hits<S> {
         }
     }
 
-    /// The row and time of the earliest lane. The row rides in the last bits of the time, so that one reduction finds
-    /// both; with a thousand rows that rounds the time down by at most 2e-13 of itself.
+    /// The times, each with its row in its last `row_bits`, so that one minimum finds both. With a thousand rows that
+    /// rounds a time down by at most 2e-13 of itself.
     #[inline(always)]
-    fn earliest(self, simd: S, rows: usize) -> (usize, f64) {
-        let row_bits = rows.next_power_of_two() as u64 - 1;
+    fn stamped(self, simd: S, row_bits: u64) -> S::f64s {
         // Rounding may have left a slack just below zero. That wall is hit at once.
         let times = simd.max_f64s(simd.div_f64s(self.slack, self.speed), simd.splat_f64s(1e-200));
-        let cleared = simd.and_u64s(simd.transmute_u64s_f64s(times), simd.splat_u64s(!row_bits));
-        let first = simd.reduce_min_f64s(simd.transmute_f64s_u64s(simd.or_u64s(cleared, self.row))).to_bits();
-        ((first & row_bits) as usize, f64::from_bits(first & !row_bits))
+        let times = simd.transmute_u64s_f64s(simd.min_f64s(times, simd.splat_f64s(NEVER)));
+        simd.transmute_f64s_u64s(simd.or_u64s(simd.and_u64s(times, simd.splat_u64s(!row_bits)), self.row))
     }
 }
 
@@ -129,7 +130,6 @@ pub(super) fn fused_pass<S: Simd, const MOTION: u8>(
     let (zero, cosine) = (simd.splat_f64s(0.0), simd.splat_f64s(leg.cosine));
     let (stiffness, pull) = (simd.splat_f64s(force.stiffness), simd.splat_f64s(-force.stiffness * leg.time));
     let (mut row, stride) = (S::as_simd_u64s(&LANES).0[0], simd.splat_u64s(S::F64_LANES as u64));
-    let none = Hits::<S> { slack: simd.splat_f64s(1e150), speed: simd.splat_f64s(1.0), row };
     // A macro, because a closure would not be compiled for the instruction set of its caller.
     macro_rules! update {
         ($i:expr) => {{
@@ -177,15 +177,14 @@ pub(super) fn fused_pass<S: Simd, const MOTION: u8>(
             Hits::<S> { slack, speed, row: std::mem::replace(&mut row, next) }
         }};
     }
-    let (mut best, mut rest, mut i) = (none, none, 0);
-    // Four vectors settle among themselves first, because each comparison with `best` waits for the one before.
-    while i + 3 < count {
-        let (first, second) =
-            (update!(i).or_earlier(simd, update!(i + 1)), update!(i + 2).or_earlier(simd, update!(i + 3)));
-        (best, i) = (best.or_earlier(simd, first.or_earlier(simd, second)), i + 4);
+    let (mut best, row_bits) = (simd.splat_f64s(f64::MAX), (count * S::F64_LANES).next_power_of_two() as u64 - 1);
+    // Two vectors share a division, which some processors are slow at.
+    for i in (1..count).step_by(2) {
+        best = simd.min_f64s(best, update!(i - 1).or_earlier(simd, update!(i)).stamped(simd, row_bits));
     }
-    for i in i..count {
-        rest = rest.or_earlier(simd, update!(i));
+    if count % 2 == 1 {
+        best = simd.min_f64s(best, update!(count - 1).stamped(simd, row_bits));
     }
-    best.or_earlier(simd, rest).earliest(simd, count * S::F64_LANES)
+    let first = simd.reduce_min_f64s(best).to_bits();
+    ((first & row_bits) as usize, f64::from_bits(first & !row_bits))
 }

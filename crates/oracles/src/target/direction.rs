@@ -117,9 +117,9 @@ impl Target {
         Self { sparse_axes: Some(SparseAxes::new(&axes, |row| (self.lower[row], self.upper[row])).into()), ..self }
     }
 
-    /// Whether each axis changes only a few rows.
-    pub fn has_sparse_axes(&self) -> bool {
-        self.sparse_axes.is_some()
+    /// The axes, if each changes only a few rows.
+    pub fn sparse_axes(&self) -> Option<&SparseAxes> {
+        self.sparse_axes.as_deref()
     }
 
     /// The axes. The first call may prepare a table for them.

@@ -4,7 +4,7 @@ use isotrope_linalg_kernels::SparseRows;
 use isotrope_oracles::{Density, Problem};
 
 use super::chart::{Chart, Form};
-use super::variable_map::Source;
+use super::variable_map::{Source, distinct};
 use crate::unrounded::Maps;
 use crate::{Presolved, VariableMap};
 
@@ -34,9 +34,7 @@ impl Charted {
         let rows = chart.sparse(forms.iter().map(|&form| Some((form, 1.0))));
         let limits: Vec<_> = forms.iter().map(|&form| chart.limits(form)).collect();
 
-        let mut series: Vec<_> = chart.variables.iter().flatten().map(|variable| variable.0).collect();
-        series.sort_unstable();
-        series.dedup();
+        let series = distinct(chart.variables.iter().flatten().map(|variable| variable.0));
         let source = |(j, (&offset, &bounds)): (usize, (&f64, &(f64, f64)))| match chart.variables[j] {
             Some((form, factor)) => {
                 Source::Series { index: series.partition_point(|&other| other < form), factor, offset, bounds }

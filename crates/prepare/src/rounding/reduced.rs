@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Rounded;
 use super::chart::{Chart, Form};
-use super::variable_map::{Source, VariableMap};
+use super::variable_map::{Source, VariableMap, distinct};
 use crate::{PrepareError, Presolved};
 
 /// A problem in coordinates on its affine hull, which are not yet round. Their origin meets the linear constraints
@@ -112,9 +112,7 @@ impl<'a> Reduced<'a> {
         };
         let moving =
             chart.variables.iter().enumerate().filter_map(|(j, variable)| own_row(j).or(variable.map(|v| v.0)));
-        let mut series: Vec<_> = moving.collect();
-        series.sort_unstable();
-        series.dedup();
+        let series = distinct(moving);
         let coordinate = |form: &Form| if let &Form::Coordinate(k) = form { Some(k) } else { None };
         let copied: Vec<_> = series.iter().filter_map(coordinate).collect();
         let mut combined = chart.sparse(series[copied.len()..].iter().map(|&form| Some((form, 1.0)))).to_matrix();

@@ -5,8 +5,8 @@
 //! become the surface `A v(q) = 0`. With `D = dv / dq` and `N = A D² Aᵀ`, the law has the potential
 //! `f - Σ ln D + ln det N / 2` on it, whose gradient needs the leverage scores of `A D`.
 
-use isotrope_linalg_kernels::passes::{Factors, Intervals, add_scaled, dot, sum};
-use isotrope_linalg_kernels::{Elimination, Inexact, Lanes, NormalEquations, Pivots, SparseRows};
+use isotrope_linalg_kernels::passes::{Factors, Intervals, add_scaled, dot};
+use isotrope_linalg_kernels::{Lanes, NormalEquations, normal_equations};
 use isotrope_oracles::{ColumnPower, ConstrainedLaw, Factor, Halt, OracleError, Target};
 use isotrope_walks::parts::Layout;
 
@@ -15,8 +15,6 @@ use crate::anderson::{self, Guess};
 
 /// A column with no limit gets one this far away, where no law that has been centred can reach.
 const FAR: f64 = 1e12;
-/// A factor is sound if its leverage scores add up this well.
-const SOUND: f64 = 1e-9;
 /// The equations hold to this share of their terms, and to this in the local norm unless rounding prevents that.
 const TOLERANCE: (f64, f64) = (1e-10, 1e-8);
 const ROUNDING: f64 = 1e-14;
@@ -39,7 +37,7 @@ pub(super) struct Place<'m> {
 }
 
 pub(super) struct Surface<'a> {
-    equations: NormalEquations,
+    equations: Box<dyn NormalEquations>,
     /// The parts of the [`Intervals`], and of the [`Factors`] if there are any.
     intervals: [Lanes; 3],
     factors: Option<[Lanes; 2]>,
@@ -75,20 +73,7 @@ impl<'a> Surface<'a> {
             .collect();
         let scales: Vec<_> = reaches.iter().zip(&rates).map(|(reach, rate)| (reach * rate).abs()).collect();
 
-        // Rows that look dependent at these scales are replaced by an echelon form, in which they do not.
-        let equations = match NormalEquations::new(&law.equations).filter(|equations| is_sound(equations, &scales)) {
-            Some(equations) => Some(equations),
-            None => {
-                let (rhs, first) = (vec![Inexact::ZERO; law.equations.rows()], vec![false; scales.len()]);
-                let echelon = Elimination { matrix: &law.equations, rhs: &rhs, scales: &scales, first: &first }
-                    .run(Pivots::Stable, check)?;
-                NormalEquations::new(&SparseRows::from_rows(
-                    scales.len(),
-                    echelon.pivots().iter().map(|pivot| echelon.row(pivot.0)),
-                ))
-            }
-        };
-        let Some(equations) = equations else { return Ok(Err(TooDense)) };
+        let Some(equations) = normal_equations(&law.equations, &scales, check)? else { return Ok(Err(TooDense)) };
         let (n, m, factor) = (scales.len(), equations.rows().rows(), equations.factor_length());
         let column = |of: fn(&Factor) -> f64| Lanes::from_slice(&law.factors.iter().map(of).collect::<Vec<_>>(), 0.0);
         Ok(Ok(Self {
@@ -260,12 +245,4 @@ fn row_sum(row: &[(usize, f64)], values: &[f64], of: impl Fn(f64) -> f64) -> f64
     let (blocks, rest) = row.as_chunks::<4>();
     let sums = blocks.iter().fold([0.0; 4], |sums, block| std::array::from_fn(|k| sums[k] + term(&block[k])));
     sums.into_iter().chain(rest.iter().map(term)).sum()
-}
-
-fn is_sound(equations: &NormalEquations, scales: &[f64]) -> bool {
-    let [mut factor, mut inverse] = [(); 2].map(|()| Lanes::filled(equations.factor_length(), 0.0));
-    let mut scores = vec![0.0; scales.len()];
-    let Some(_) = equations.factor(scales, &mut factor) else { return false };
-    equations.leverages(scales, &factor, &mut inverse, &mut scores);
-    (sum(&scores) - equations.rows().rows() as f64).abs() <= SOUND
 }

@@ -17,7 +17,7 @@ const ROUND_WORK: f64 = 1.5e8;
 /// A crew's rounds are up to this many times longer, so that sending them costs little.
 const CREW_ROUNDS: u64 = 40;
 /// The most chains that take turns on one thread.
-const BLOCK: usize = 2;
+const BLOCK: usize = 4;
 /// The bits of a number that are left out when a singular law is judged. Most of its draws can be within rounding of
 /// a vertex, and their ranks would then only follow each chain's rounding error.
 const NOISY_BITS: u64 = (1 << 18) - 1;

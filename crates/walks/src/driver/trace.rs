@@ -3,6 +3,8 @@
 //! Draws lie in blocks, series by series: a block is filled by one matrix product, diagnostics read long runs of one
 //! series, and a whole draw still lies within a few pages.
 
+use std::ops::Range;
+
 use isotrope_oracles::Projection;
 use serde::{Deserialize, Serialize};
 
@@ -100,5 +102,18 @@ impl Draws {
     #[inline]
     pub fn value(&self, chain: usize, draw: usize, series: usize) -> f64 {
         self.traces[chain].value(draw, series)
+    }
+
+    /// Cuts some draws into stretches in which a series lies unbroken.
+    pub fn stretches(draws: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let blocks = draws.start / BLOCK..draws.end.div_ceil(BLOCK);
+        blocks.map(move |block| draws.start.max(block * BLOCK)..draws.end.min((block + 1) * BLOCK))
+    }
+
+    /// One series of one of those [stretches](Self::stretches).
+    #[inline]
+    pub fn values(&self, chain: usize, stretch: Range<usize>, series: usize) -> &[f64] {
+        let block = &self.traces[chain].blocks[stretch.start / BLOCK];
+        &block[series * BLOCK..][..BLOCK][stretch.start % BLOCK..][..stretch.len()]
     }
 }

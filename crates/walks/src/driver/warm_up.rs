@@ -43,7 +43,7 @@ impl Plan {
     }
 
     /// The same walk thinned to the aim, or further while that saves more diagnosing than it costs, if its
-    /// correlations fall geometrically. A draw never takes less work than diagnosing it.
+    /// correlations fall geometrically. A draw takes at least a third of the work of diagnosing it.
     fn rethinned(self, sweep: u64, series: usize) -> Self {
         let decay = |effective: f64| 2.0 * effective.min(0.95).atanh();
         let per_step = decay(self.effective) / self.gait.thinning as f64;
@@ -53,7 +53,7 @@ impl Plan {
             ..self
         };
         let aimed = (decay(AIM) / per_step / sweep as f64).round();
-        let least = (DIAGNOSIS_WORK * series as f64 / self.work_per_step / sweep as f64).ceil();
+        let least = (DIAGNOSIS_WORK / 3.0 * series as f64 / self.work_per_step / sweep as f64).ceil();
         let sweeps = aimed.max(least).clamp(1.0, 1e9) as u64;
         let choices = [2, 3, 4, 6].map(|halves| thinned(sweep * (sweeps * halves / 2)));
         choices.into_iter().max_by(|a, b| a.ess_per_work(series).total_cmp(&b.ess_per_work(series))).unwrap_or(self)

@@ -8,6 +8,7 @@ mod line_laws;
 mod local_norm;
 mod paths;
 mod scan;
+mod slides;
 
 pub use directions::Directions;
 pub(crate) use filter::cached;
@@ -18,3 +19,4 @@ pub use local_norm::{LocalNorm, Weighting};
 pub use paths::reflection_cap;
 pub(crate) use paths::{BEST_DURATION, tune_duration};
 pub use scan::Scan;
+pub(crate) use slides::{slide, sweep_work};

@@ -145,8 +145,12 @@ impl Walk for Billiard<'_> {
     }
 
     fn steps(&self, chains: &mut [Chain], step_size: f64, count: u64) -> Result<Tally, OracleError> {
-        let ((pairs, single), mut tally) = (chains.as_chunks_mut::<2>(), Tally::default());
+        let ((fours, rest), mut tally) = (chains.as_chunks_mut::<4>(), Tally::default());
+        let (pairs, single) = rest.as_chunks_mut::<2>();
         for _ in 0..count {
+            for four in &mut *fours {
+                tally += self.step_together(four.each_mut(), step_size)?;
+            }
             for pair in &mut *pairs {
                 tally += self.step_together(pair.each_mut(), step_size)?;
             }

@@ -36,7 +36,7 @@ impl<'a> ReflectiveHmc<'a> {
         name: "reflective-hmc",
         fit: |target| match target.has_reflections() && target.has_gradient() && !target.is_singular() {
             // Along sparse axes the coordinate walk wins, in less time than a trial of this one takes.
-            true if !target.is_quadratic() && !target.has_sparse_axes() => Fit::Promising,
+            true if !target.is_quadratic() && target.sparse_axes().is_none() => Fit::Promising,
             able => Fit::able_if(able),
         },
         bind: |target| Ok(Box::new(ReflectiveHmc::new(target))),

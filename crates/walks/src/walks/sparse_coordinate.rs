@@ -9,7 +9,7 @@ use isotrope_oracles::{Cursor, OracleError};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use crate::parts::Scan;
+use crate::parts::{Scan, slide, sweep_work};
 use crate::{Chain, FARTHEST_START, Memory, Space, Tally, Walk};
 
 /// The walk on `{z : limits hold for rows * z}`, which is its own [`Space`]. A cursor holds the values of all rows.
@@ -30,16 +30,7 @@ impl SparseCoordinate {
 
     /// The work of a step along each axis.
     pub fn sweep_work(&self) -> u64 {
-        (0..self.rows.columns()).map(|axis| self.axes.get(axis).work()).sum()
-    }
-
-    /// Moves to the given `share` of the way along the chord of an axis. Gives the work.
-    #[inline(always)]
-    fn slide(&self, values: &mut [f64], axis: usize, share: f64) -> u64 {
-        let axis = self.axes.get(axis);
-        let (back, ahead) = axis.chord(values);
-        axis.shift(values, back + share * (ahead - back));
-        axis.work()
+        sweep_work(&self.axes, self.rows.columns())
     }
 }
 
@@ -56,10 +47,12 @@ impl Walk for SparseCoordinate {
         self.rows.columns() as u64
     }
 
-    #[inline(always)]
-    fn step(&self, Chain { cursor, memory, rng }: &mut Chain, _: f64) -> Result<Tally, OracleError> {
-        let axis = self.scan.next(&mut memory.position);
-        Ok(Tally::step(true, self.slide(&mut cursor.0, axis, rng.random())))
+    fn step(&self, chain: &mut Chain, step_size: f64) -> Result<Tally, OracleError> {
+        self.steps(std::slice::from_mut(chain), step_size, 1)
+    }
+
+    fn steps(&self, chains: &mut [Chain], _: f64, count: u64) -> Result<Tally, OracleError> {
+        Ok(slide(&self.axes, &self.scan, chains, count))
     }
 }
 
@@ -79,7 +72,7 @@ impl Space for SparseCoordinate {
         let share = (FARTHEST_START / reach.fold(0.0, f64::max)).min(1.0);
         values.iter_mut().for_each(|value| *value *= share);
         for axis in (0..self.rows.columns()).filter(|_| given.is_none()) {
-            self.slide(&mut values, axis, if rng.random() { 0.05 } else { 0.95 });
+            self.axes.get(axis).slide(&mut [&mut values], [if rng.random() { 0.05 } else { 0.95 }]);
         }
         Ok(Cursor(Lanes::from_slice(&values, 0.0)))
     }

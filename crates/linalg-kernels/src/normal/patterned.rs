@@ -1,4 +1,4 @@
-//! The normal equations `N = A D² Aᵀ` of one sparse matrix, for many diagonals `D`: factors, solves, leverage scores.
+//! Normal equations whose factor is sparse.
 //!
 //! The pattern is analysed once, down to the place of every product, so that later calls only do arithmetic and
 //! allocate nothing. The factor has a sparse head, `L D Lᵀ` column by column, and a dense tail. Leverage scores come
@@ -9,6 +9,7 @@
 
 use faer::MatRef;
 
+use super::NormalEquations;
 use crate::saddle::pivot_order;
 use crate::{SparseRows, small};
 
@@ -24,14 +25,13 @@ struct Term {
     value: f64,
 }
 
-/// An analysed matrix `A` with independent rows. Vectors with a number for each row are in an order of its own.
 #[derive(Debug)]
-pub struct NormalEquations {
+pub(super) struct Patterned {
     rows: SparseRows,
     /// The squares of the entries of each column, and their products in pairs, with their places in a factor.
     squares: Vec<Term>,
     products: Vec<Term>,
-    /// Where each column of the head starts in a factor, with its pivot; the last is where the tail starts.
+    /// Where each column of the head starts in a factor, with its pivot `d` as `1 / √d`; the last is where the tail starts.
     starts: Vec<usize>,
     /// The row of each of those entries.
     below: Vec<u32>,
@@ -74,7 +74,7 @@ fn tail_work(order: usize) -> usize {
     order * order * (order / 7 + 30) + 5000 * usize::from(order > 0)
 }
 
-impl NormalEquations {
+impl Patterned {
     /// Analyses `matrix`. `None` if its factor would be too large.
     pub fn new(matrix: &SparseRows) -> Option<Self> {
         let (m, n, columns) = (matrix.rows(), matrix.columns(), matrix.transpose());
@@ -122,22 +122,6 @@ impl NormalEquations {
         Some(Self { rows, squares, products, starts, below, updates, tail })
     }
 
-    /// `A`, with its rows in the order of the factor.
-    pub fn rows(&self) -> &SparseRows {
-        &self.rows
-    }
-
-    /// The numbers that a factor takes.
-    pub fn factor_length(&self) -> usize {
-        self.below.len() + self.tail * self.tail
-    }
-
-    /// The work of a factorization with its leverage scores, and of a solve with a product each way.
-    pub fn work(&self) -> (u64, u64) {
-        let factoring = 14 * (self.squares.len() + self.products.len() + self.updates.len()) + self.tail.pow(3) / 7;
-        (factoring as u64, (12 * (self.rows.nonzeros() + self.below.len()) + 2 * self.tail * self.tail) as u64)
-    }
-
     fn head(&self) -> usize {
         self.starts.len() - 1
     }
@@ -145,10 +129,23 @@ impl NormalEquations {
     fn tail_of<'a>(&self, factor: &'a [f64]) -> MatRef<'a, f64> {
         MatRef::from_column_major_slice(&factor[self.below.len()..self.factor_length()], self.tail, self.tail)
     }
+}
 
-    /// Factors `N` for the diagonal `scales`, and gives `ln det N / 2`. `None` if rounding makes `N` singular.
-    /// In the head, a pivot `d` is stored as `1 / √d`.
-    pub fn factor(&self, scales: &[f64], factor: &mut [f64]) -> Option<f64> {
+impl NormalEquations for Patterned {
+    fn rows(&self) -> &SparseRows {
+        &self.rows
+    }
+
+    fn factor_length(&self) -> usize {
+        self.below.len() + self.tail * self.tail
+    }
+
+    fn work(&self) -> (u64, u64) {
+        let factoring = 14 * (self.squares.len() + self.products.len() + self.updates.len()) + self.tail.pow(3) / 7;
+        (factoring as u64, (12 * (self.rows.nonzeros() + self.below.len()) + 2 * self.tail * self.tail) as u64)
+    }
+
+    fn factor(&self, scales: &[f64], factor: &mut [f64]) -> Option<f64> {
         factor.fill(0.0);
         for Term { place, column, value } in self.squares.iter().chain(&self.products) {
             factor[*place as usize] += value * scales[*column as usize].powi(2);
@@ -173,8 +170,7 @@ impl NormalEquations {
         half_log_det.is_finite().then_some(half_log_det)
     }
 
-    /// Replaces `vector` by `C⁻¹ vector`, where `N = C Cᵀ`.
-    pub fn whiten(&self, factor: &[f64], vector: &mut [f64]) {
+    fn whiten(&self, factor: &[f64], vector: &mut [f64]) {
         for (j, range) in self.starts.windows(2).enumerate() {
             let (entries, value) = (range[0] + 1..range[1], vector[j]);
             self.below[entries.clone()]
@@ -186,8 +182,7 @@ impl NormalEquations {
         small::solve_lower(self.tail_of(factor), small::view(&mut vector[self.head()..], self.tail, 1));
     }
 
-    /// Replaces `vector` by `C⁻ᵀ vector`.
-    pub fn unwhiten(&self, factor: &[f64], vector: &mut [f64]) {
+    fn unwhiten(&self, factor: &[f64], vector: &mut [f64]) {
         small::solve_lower_transposed(self.tail_of(factor), small::view(&mut vector[self.head()..], self.tail, 1));
         for (j, range) in self.starts.windows(2).enumerate().rev() {
             let entries = self.below[range[0] + 1..range[1]].iter().zip(&factor[range[0] + 1..]);
@@ -196,9 +191,7 @@ impl NormalEquations {
         }
     }
 
-    /// Writes the leverage score of each column of `A D`. They add up to the number of rows. `inverse` is room for
-    /// as many numbers as the factor has.
-    pub fn leverages(&self, scales: &[f64], factor: &[f64], inverse: &mut [f64], out: &mut [f64]) {
+    fn leverages(&self, scales: &[f64], factor: &[f64], inverse: &mut [f64], out: &mut [f64]) {
         small::invert_factored(
             self.tail_of(factor),
             small::view(&mut inverse[self.below.len()..], self.tail, self.tail),
