@@ -31,14 +31,7 @@ pub(crate) enum Command {
     Sample(SampleArguments),
     /// Measure the volume, with its standard error
     #[command(after_help = "Example:\n  isotrope volume birkhoff:10 --error 0.01")]
-    Volume {
-        #[command(flatten)]
-        measure: MeasureArguments,
-        /// The way from a known volume to this one
-        #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
-        #[arg(value_parser = one_of(&VolumeMethod::ALL, VolumeMethod::name))]
-        method: VolumeMethod,
-    },
+    Volume(MeasureArguments),
     /// Integrate the density over the set, with the standard error
     #[command(after_help = "Example:\n  isotrope integrate orthant.json --error 0.01 --moments")]
     Integrate {
@@ -216,6 +209,10 @@ pub(crate) struct MeasureArguments {
     /// The standard error of the logarithm, which is about the relative error
     #[arg(long, value_name = "E", default_value_t = VolumeOptions::default().error, allow_negative_numbers = true)]
     pub error: f64,
+    /// The way to measure
+    #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
+    #[arg(value_parser = one_of(&VolumeMethod::ALL, VolumeMethod::name))]
+    pub method: VolumeMethod,
     #[command(flatten)]
     pub saving: Saving,
 }

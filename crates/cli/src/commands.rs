@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use isotrope::conditions::Names;
 use isotrope::{
     Control, Destination, Error, Fault, Goal, OptimizeOptions, Options, Outcome, Output, Prepared, Sample, Stage,
-    VolumeMethod, VolumeOptions,
+    VolumeOptions,
 };
 use isotrope_report::{Quantity, Report, Times};
 
@@ -23,7 +23,7 @@ impl Command {
             | Self::Inspect(source)
             | Self::Prepare { source, .. }
             | Self::Convert { source, .. } => Some(source),
-            Self::Volume { measure, .. } | Self::Integrate { measure, .. } => Some(&measure.source),
+            Self::Volume(measure) | Self::Integrate { measure, .. } => Some(&measure.source),
             Self::Diagnose { .. } | Self::Completions { .. } => None,
         }
     }
@@ -32,7 +32,7 @@ impl Command {
     fn inputs(&self) -> Vec<&Path> {
         let other = match self {
             Self::Sample(arguments) => arguments.saving.checkpoint.as_deref(),
-            Self::Volume { measure, .. } | Self::Integrate { measure, .. } => measure.saving.checkpoint.as_deref(),
+            Self::Volume(measure) | Self::Integrate { measure, .. } => measure.saving.checkpoint.as_deref(),
             Self::Diagnose { file, .. } => Some(file.as_path()),
             _ => None,
         };
@@ -99,9 +99,9 @@ impl Invocation<'_> {
     fn find(&self, command: &Command) -> Result<Found, Error> {
         let report = match command {
             Command::Sample(arguments) => return self.sample(arguments),
-            Command::Volume { measure, method } => return self.measure(measure, (Quantity::Volume, *method), false),
+            Command::Volume(measure) => return self.measure(measure, Quantity::Volume, false),
             Command::Integrate { measure, moments } => {
-                return self.measure(measure, (Quantity::Integral, VolumeMethod::Auto), *moments);
+                return self.measure(measure, Quantity::Integral, *moments);
             }
             Command::Diagnose { file, chains } => {
                 let sample = self.options().on_threads(|| Sample::of_points(isotrope::read_draws(file)?, *chains))?;
@@ -180,14 +180,10 @@ impl Invocation<'_> {
         Ok((report, sample))
     }
 
-    fn measure(
-        &self,
-        arguments: &MeasureArguments,
-        (quantity, method): (Quantity, VolumeMethod),
-        moments: bool,
-    ) -> Result<Found, Error> {
+    fn measure(&self, arguments: &MeasureArguments, quantity: Quantity, moments: bool) -> Result<Found, Error> {
         let (&Common { seed, threads, .. }, prepared) = (self.common, arguments.source.load()?);
-        let options = VolumeOptions { error: arguments.error, method, seed, threads, aids: arguments.saving.aids() };
+        let &MeasureArguments { error, method, .. } = arguments;
+        let options = VolumeOptions { error, method, seed, threads, aids: arguments.saving.aids() };
         Report::measure(&prepared, (quantity, &options), moments, self.control)
     }
 

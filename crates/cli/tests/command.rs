@@ -162,6 +162,7 @@ fn measurements() {
             "volume cell.json --seed 1",
             "volume cell.json --method gaussian-cooling --seed 1",
             "volume ball:3 --method exact",
+            "integrate cube:3 --method tilting",
             "volume point.json --seed 1",
             "volume square.ext --method BALLS --seed 1",
             "integrate tail.json --seed 1 --moments",

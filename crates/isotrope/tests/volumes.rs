@@ -46,15 +46,13 @@ fn check(problem: impl Into<Problem>, method: VolumeMethod, exact: f64) -> Measu
 
 #[track_caller]
 fn check_integral(set: impl Into<Problem>, density: Density, exact: f64) -> Measurement {
-    check(set.into().with_density(density).unwrap(), VolumeMethod::Auto, exact)
+    let problem = set.into().with_density(density).unwrap();
+    check(problem.clone(), VolumeMethod::GaussianCooling, exact);
+    check(problem, VolumeMethod::Auto, exact)
 }
 
-#[test]
-fn intervals_cover_the_truth_as_often_as_they_say() {
-    let mut scores = Vec::new();
-    for (_, problem, exact) in eight_families(25, 5) {
-        scores.extend((0..25).map(|seed| score(&measure(&problem, &options(0.1, seed)), exact)));
-    }
+#[track_caller]
+fn assert_calibrated(scores: &[f64]) {
     let count = scores.len() as f64;
     let calibrated = |change: fn(f64) -> f64| {
         let mean = |of: fn(f64) -> f64| scores.iter().map(|&z| of(change(z))).sum::<f64>() / count;
@@ -67,7 +65,54 @@ fn intervals_cover_the_truth_as_often_as_they_say() {
 }
 
 #[test]
-fn both_methods_measure_every_kind_of_body() {
+fn intervals_cover_the_truth_as_often_as_they_say() {
+    let mut scores = Vec::new();
+    for (_, problem, exact) in eight_families(25, 5) {
+        scores.extend((0..25).map(|seed| score(&measure(&problem, &options(0.1, seed)), exact)));
+    }
+    assert_calibrated(&scores);
+}
+
+/// Independent standard Gaussians of which the first is the smallest of `n + 1`, which has the probability 1 / (n + 1).
+fn smallest_first(n: usize, others: usize) -> Problem {
+    let (size, centre) = (n + 1 + others, 7.0);
+    let mut set = Polytope::free(size).unwrap();
+    (1..=n).for_each(|j| set.add_row("", [(0, 1.0), (j, -1.0)], -INFINITY, 0.0).unwrap());
+    let gaussian = Gaussian::independent(vec![centre; size], vec![1.0; size]).unwrap();
+    Problem::from(set).with_density(Density::Gaussian(gaussian)).unwrap()
+}
+
+#[test]
+fn tilting_measures_a_gaussian_within_independent_constraints_with_an_honest_error() {
+    let mut scores = Vec::new();
+    for (n, others) in [(4, 0), (10, 5), (20, 0), (40, 1)] {
+        let exact = (n + 1 + others) as f64 * TAU.ln() / 2.0 - (n as f64 + 1.0).ln();
+        for found in (0..50).map(|seed| measure(&smallest_first(n, others), &options(0.02, seed))) {
+            assert_eq!(found.method, VolumeMethod::Tilting);
+            scores.push(score(&found, exact));
+        }
+    }
+    assert_calibrated(&scores);
+    check(smallest_first(0, 2), VolumeMethod::Tilting, 1.5 * TAU.ln());
+}
+
+#[test]
+fn tilting_leaves_to_cooling_what_would_cost_it_digits() {
+    let standard = || Density::Gaussian(Gaussian::independent(vec![0.0], vec![1.0]).unwrap());
+    let on = |bounds| Polytope::unnamed([bounds]).unwrap();
+    let between = TAU.ln() / 2.0 + ((erfc(-1.0 / 2f64.sqrt()) - erfc(2f64.sqrt())) / 2.0).ln();
+    for (bounds, method, exact) in [
+        ((-1.0, 2.0), VolumeMethod::Tilting, between),
+        ((-INFINITY, -20.0), VolumeMethod::Tilting, -200.0 - 20.05f64.ln()),
+        ((100.0, INFINITY), VolumeMethod::GaussianCooling, -5000.0 - 100.01f64.ln()),
+        ((0.0, 1e-14), VolumeMethod::GaussianCooling, 1e-14f64.ln()),
+    ] {
+        assert_eq!(check_integral(on(bounds), standard(), exact).method, method);
+    }
+}
+
+#[test]
+fn cooling_and_balls_measure_every_kind_of_body() {
     let n = 6;
     let corners = Mat::from_fn(2 * n, n, |i, j| f64::from(i % n == j) * if i < n { 1.0 } else { -1.0 });
     let arm =

@@ -106,12 +106,12 @@ pub fn sample<'py>(
     ended(py, report, export.map(|export| export.into_arrays(py)).transpose()?, stop)
 }
 
-/// A volume by some `method`, or else an integral, perhaps with its `moments`.
+/// A volume, or else an integral with or without its `moments`.
 #[pyfunction]
 pub fn measure(
     py: Python<'_>,
     problem: &Problem,
-    how: (Option<String>, Option<f64>, bool),
+    how: (Option<String>, Option<f64>, Option<bool>),
     leaning: Leaning,
     common: Common,
 ) -> Ended<()> {
@@ -120,9 +120,9 @@ pub fn measure(
         (named("method", method.as_deref(), &VolumeMethod::ALL, VolumeMethod::name)?, VolumeOptions::default());
     let (error, aids) = (error.unwrap_or(usual.error), leaning.aids()?);
     let options = VolumeOptions { error, method: method.unwrap_or_default(), seed: common.seed, aids, ..usual };
-    let quantity = if method.is_some() { Quantity::Volume } else { Quantity::Integral };
+    let quantity = if moments.is_some() { Quantity::Integral } else { Quantity::Volume };
     let ((report, _), stop) = common.run(py, problem.usual_threads(usize::MAX), |control| {
-        Said::measure(&problem.prepared, (quantity, &options), moments, control)
+        Said::measure(&problem.prepared, (quantity, &options), moments == Some(true), control)
     })?;
     ended(py, report, None, stop)
 }

@@ -10,7 +10,7 @@ use isotrope_walks::{Crew, Keeper, Support, WalkError};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::estimate::{CREDIBLE_VARIANCE, variance};
+use crate::estimate::{CREDIBLE_VARIANCE, add_logs, variance};
 use crate::meter::Gauge;
 use crate::schedule::{Costs, LEAST_STEPS, Record};
 use crate::{Batch, BatchReply, LogEstimate, Replicas, Settings};
@@ -228,7 +228,7 @@ impl CampaignState {
         let mut so_far = 0.0;
         for (total, gained) in self.totals.iter_mut().zip(&record.log_weights) {
             so_far += gained;
-            *total = total.max(so_far) + (-(*total - so_far).abs()).exp().ln_1p();
+            *total = add_logs(*total, so_far);
         }
     }
 }

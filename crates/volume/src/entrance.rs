@@ -6,8 +6,8 @@ use std::f64::consts::{PI, TAU};
 use isotrope_linalg_kernels::Lanes;
 use isotrope_linalg_kernels::passes::{add_scaled, gaussians};
 use isotrope_oracles::{Control, Cursor, OracleError, Target};
-use isotrope_walks::WalkError;
 use isotrope_walks::parts::Directions;
+use isotrope_walks::{Chain, WalkError};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::function::gamma::ln_gamma;
@@ -65,15 +65,15 @@ impl Entrance {
         (n as f64 * (radius / self.scale).log2()).ceil().max(0.0) as usize
     }
 
-    /// Draws until `hits` points, at least two, have fallen inside. Gives the last, and the logarithm of an unbiased
-    /// estimate of the mass, which is independent of it.
+    /// Draws until `hits` points, at least two, have fallen inside. Puts the chain at the last, and gives the
+    /// logarithm of an unbiased estimate of the mass, which is independent of it.
     pub fn enter(
         &self,
         target: &Target,
         hits: u64,
-        rng: &mut ChaCha8Rng,
+        Chain { cursor, rng, .. }: &mut Chain,
         meter: &mut Meter<'_>,
-    ) -> Result<(Cursor, f64), WalkError> {
+    ) -> Result<f64, WalkError> {
         let (directions, n) = (Directions::new(target), target.dimension() as f64);
         let [mut batch, mut values, mut scratch] =
             [directions.length(), target.length(), target.scratch_length()].map(|length| Lanes::filled(length, 0.0));
@@ -95,6 +95,7 @@ impl Entrance {
             Shape::Gaussian => n * TAU.ln() / 2.0,
             Shape::Ball => n * PI.ln() / 2.0 - ln_gamma(n / 2.0 + 1.0),
         };
-        Ok((Cursor(values), unit_mass + n * self.scale.ln() + ((hits - 1) as f64 / (trials - 1) as f64).ln()))
+        *cursor = Cursor(values);
+        Ok(unit_mass + n * self.scale.ln() + ((hits - 1) as f64 / (trials - 1) as f64).ln())
     }
 }

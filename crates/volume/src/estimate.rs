@@ -50,6 +50,11 @@ impl LogEstimate {
     }
 }
 
+/// The logarithm of a sum of two numbers, from theirs. At least one is finite.
+pub(crate) fn add_logs(a: f64, b: f64) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+}
+
 /// The unbiased variance.
 pub(crate) fn variance(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
     let count = values.len() as f64;

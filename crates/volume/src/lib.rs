@@ -53,11 +53,13 @@ pub enum Method {
     Balls,
     /// A sum over the vertices. It needs the uniform density on a polytope of up to 12 dimensions.
     Exact,
+    /// Weighted draws, one coordinate after another. It needs a Gaussian with independent constraints, as on a box.
+    Tilting,
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: [Self; 4] = [Self::Auto, Self::GaussianCooling, Self::Balls, Self::Exact];
+    pub const ALL: [Self; 5] = [Self::Auto, Self::GaussianCooling, Self::Balls, Self::Exact, Self::Tilting];
 
     /// The name that users choose it by.
     pub fn name(self) -> &'static str {
@@ -66,7 +68,12 @@ impl Method {
             Self::GaussianCooling => "gaussian-cooling",
             Self::Balls => "balls",
             Self::Exact => "exact",
+            Self::Tilting => "tilting",
         }
+    }
+
+    fn refusal(self, need: &str) -> WalkError {
+        WalkError::BadSetting(format!("the method `{}` needs {need}; choose auto or gaussian-cooling", self.name()))
     }
 }
 
@@ -167,7 +174,7 @@ fn sum_over_vertices(
         "fewer vertices than this polytope has, or a sum over them that keeps its digits".into()
     };
     match settings.method {
-        Method::Exact => Err(WalkError::BadSetting(format!("the method `exact` needs {cause}; choose auto"))),
+        Method::Exact => Err(Method::Exact.refusal(&cause)),
         _ => Ok(None),
     }
 }
@@ -181,7 +188,6 @@ impl Run {
         support: Support<'_, CampaignState, Batch, BatchReply>,
         control: &Control<'_>,
     ) -> Result<(), WalkError> {
-        self.method = routes::choose(&law, &transform, settings, control)?;
         if law.dimension() == 0 {
             (self.status, self.method) = (Status::Converged, Method::Exact);
             self.estimate = Some(LogEstimate { log_value: 0.0, std_error: 0.0 });
@@ -196,8 +202,8 @@ impl Run {
             self.estimate = Some(estimate.shifted(log_determinant));
             return Ok(());
         }
-        let chosen = Settings { method: self.method, ..*settings };
-        let Some(replicas) = Replicas::new(law, transform, &chosen, control)? else { return Ok(()) };
+        let Some(replicas) = Replicas::new(law, transform, settings, control)? else { return Ok(()) };
+        self.method = replicas.method;
         let mut campaign = Campaign::new(&replicas, settings, support, control);
         let met = campaign.converge();
         (self.work, self.curve) = (campaign.state.work, campaign.curve().map(|log| log + log_determinant).collect());

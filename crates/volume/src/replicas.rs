@@ -5,10 +5,10 @@ use isotrope_oracles::{Control, Cursor, Law, Transform};
 use isotrope_walks::{Chain, WalkError};
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
 use crate::meter::Gauge;
 use crate::routes::{self, Route};
 use crate::schedule::Record;
+use crate::{Method, Settings};
 
 /// Some pairs of replicas, as an errand.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +24,7 @@ pub struct BatchReply(pub(crate) Vec<[Record; 2]>);
 
 /// The route of one run, with its seed.
 pub struct Replicas {
+    pub(crate) method: Method,
     pub(crate) route: Box<dyn Route>,
     seed: u64,
 }
@@ -36,9 +37,8 @@ impl Replicas {
         settings: &Settings,
         control: &Control<'_>,
     ) -> Result<Option<Self>, WalkError> {
-        let method = routes::choose(&law, &transform, settings, control)?;
-        let route = routes::lay(method, law, transform, settings.seed, control)?;
-        Ok(route.map(|route| Self { route, seed: settings.seed }))
+        let laid = routes::lay(law, transform, settings, control)?;
+        Ok(laid.map(|(method, route)| Self { method, route, seed: settings.seed }))
     }
 
     /// Runs a batch.
@@ -58,8 +58,7 @@ impl Replicas {
             let (before, mut gained) = (meter.work, [0.0; 2]);
             if leg == 0 {
                 for (chain, gained) in chains.iter_mut().zip(&mut gained) {
-                    (chain.cursor, *gained) =
-                        route.entrance().enter(route.target(), steps, &mut chain.rng, &mut meter)?;
+                    *gained = route.enter(steps, chain, &mut meter)?;
                 }
             } else {
                 gained = route.travel(leg - 1, steps, &mut chains, &mut meter)?;

@@ -157,7 +157,7 @@ def volume(
     `method` is "auto", "gaussian-cooling", "balls" or "exact". Other options and exceptions are those of `sample`.
     """
     return _measure(
-        Volume, as_body(body), (str(method), error, False), (checkpoint, checkpoint_every, executor), common
+        Volume, as_body(body), (str(method), error, None), (checkpoint, checkpoint_every, executor), common
     )
 
 
@@ -167,13 +167,17 @@ def integrate(
     *,
     error: float | None = None,
     moments: bool = False,
+    method: str = "auto",
     executor: Any = None,
     checkpoint: Path | None = None,
     checkpoint_every: float | None = None,
     **common: Unpack[Common],
 ) -> Integral:
-    """Integrates a density over a body, as `volume` measures it. `moments` adds the centroid and the covariance."""
-    how, leaning = (None, error, bool(moments)), (checkpoint, checkpoint_every, executor)
+    """Integrates a density over a body, as `volume` measures it.
+
+    `moments` adds the centroid and the covariance. `method` is "auto", "gaussian-cooling" or "tilting".
+    """
+    how, leaning = (str(method), error, bool(moments)), (checkpoint, checkpoint_every, executor)
     return _measure(Integral, as_body(body, density), how, leaning, common)
 
 

@@ -63,12 +63,8 @@ impl Balls {
 }
 
 impl Route for Balls {
-    fn target(&self) -> &Target {
-        &self.target
-    }
-
-    fn entrance(&self) -> &Entrance {
-        &self.entrance
+    fn enter(&self, hits: u64, chain: &mut Chain, meter: &mut Meter<'_>) -> Result<f64, WalkError> {
+        self.entrance.enter(&self.target, hits, chain, meter)
     }
 
     fn memory(&self) -> Memory {

@@ -56,12 +56,8 @@ impl Tempering {
 }
 
 impl Route for Tempering {
-    fn target(&self) -> &Target {
-        &self.target
-    }
-
-    fn entrance(&self) -> &Entrance {
-        &self.entrance
+    fn enter(&self, hits: u64, chain: &mut Chain, meter: &mut Meter<'_>) -> Result<f64, WalkError> {
+        self.entrance.enter(&self.target, hits, chain, meter)
     }
 
     fn memory(&self) -> Memory {
