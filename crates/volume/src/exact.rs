@@ -90,10 +90,10 @@ pub(crate) fn volume(
     };
     let at_origin: Vec<_> = (0..=n).flat_map(|k| (0..m + SUMS).map(move |i| entry(k, i))).collect();
     let (mut tableau, mut first) = (Tableau { numbers: at_origin.clone(), facets: m }, Basis::default());
-    for k in 0..n {
+    for (k, place) in first[..n].iter_mut().enumerate() {
         let Some(facet) = tableau.blocking(k) else { return Ok(None) };
         tableau.pivot(k, facet);
-        first[k] = facet as u32;
+        *place = facet as u32;
     }
     first[..n].sort_unstable();
 

@@ -21,8 +21,8 @@ use crate::{Fault, FileError};
 
 /// The numbers in a row group of a Parquet file, and its fewest rows.
 const GROUP: (usize, usize) = (8_000_000, 256);
-/// The tasks whose text is held at once.
-const TASKS: usize = 32;
+/// The tasks in a batch of text, for each thread.
+const TASKS: usize = 4;
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
@@ -68,9 +68,10 @@ fn write_csv(table: &Table<'_>, file: Sink<'_>) -> io::Result<()> {
     )?;
     header.flush()?;
     drop(header);
-    let [mut texts, mut ready] = [0; 2].map(|_| vec![Vec::new(); TASKS]);
+    let size = TASKS * rayon::current_num_threads();
+    let [mut texts, mut ready] = [0; 2].map(|_| vec![Vec::new(); size]);
     // One batch is written while the next is formatted.
-    for batch in table.tasks().chunks(TASKS).chain([&[][..]]) {
+    for batch in table.tasks().chunks(size).chain([&[][..]]) {
         texts.iter_mut().for_each(Vec::clear);
         let format = || batch.par_iter().zip(&mut texts).for_each(|(task, text)| format_rows(table, task, text));
         rayon::join(|| ready.iter().try_for_each(|text: &Vec<u8>| file.write_all(text)), format).0?;

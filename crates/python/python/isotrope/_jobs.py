@@ -156,9 +156,7 @@ def volume(
 
     `method` is "auto", "gaussian-cooling", "balls" or "exact". Other options and exceptions are those of `sample`.
     """
-    return _measure(
-        Volume, as_body(body), (str(method), error, None), (checkpoint, checkpoint_every, executor), common
-    )
+    return _measure(Volume, as_body(body), (str(method), error, None), (checkpoint, checkpoint_every, executor), common)
 
 
 def integrate(
